@@ -1,0 +1,1 @@
+"""The worker, the three analyses and the stellar models behind them."""

@@ -1,0 +1,124 @@
+"""From spectra to the few numbers that the map is made of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+
+from analysis.emulator import principal_components
+from analysis.rv.model import LineSpread, LowResolutionModel
+from core import virus
+from core.arrays import Floats, Mask
+from core.continuum import boosted_median, filled, well_covered
+from core.settings import CandidatesSettings
+from core.spectrum import Spectrum
+from core.wavelengths import C_KMS, FWHM_PER_SIGMA
+
+WINDOW = np.arange(3640.0, 5341.0, 2.0)
+MIN_COVERED = 0.9
+FWHM = virus.QUOTED_AT / virus.RESOLVING_POWER
+SMOOTHING = 75  # pixels
+MODEL_COMPONENTS, PAPER_COMPONENTS = 6, 50
+MISMATCH = 0.03  # per pixel; it gives spectra above S/N 30 the same weights
+STARS = np.array([*product(np.geomspace(4000, 7500, 14), (1.5, 3.0, 4.5), (-2.5, -1.5, -0.7, 0.1))])
+
+
+@dataclass(frozen=True)
+class RestFrame:
+    """Normalised spectra on WINDOW. `mapped` says which cover enough of it."""
+
+    flux: Floats
+    weight: Floats
+    mapped: Mask
+
+
+@dataclass(frozen=True)
+class Basis:
+    mean: Floats
+    vectors: Floats
+
+    @classmethod
+    def of(cls, flux: Floats, count: int) -> "Basis":
+        mean = flux.mean(axis=0)
+        return cls(mean, principal_components(flux - mean, count)[1].astype(np.float32))
+
+    def project(self, spectra: RestFrame) -> Floats:
+        """Weighted least squares, which noise scatters but does not bias."""
+        size = len(self.vectors)
+        weight = spectra.weight / (spectra.weight.mean(axis=1, keepdims=True) + 1e-20)
+        pairs = (self.vectors[:, None] * self.vectors).reshape(size * size, -1)
+        matrix = (weight @ pairs.T).reshape(-1, size, size) + 1e-4 * np.eye(size)
+        overlap = (weight * (spectra.flux - self.mean)) @ self.vectors.T
+        return np.asarray(np.linalg.solve(matrix, overlap[..., None])[..., 0], np.float32)
+
+
+def model_basis(model: LowResolutionModel) -> Basis:
+    """The ways in which stars differ. Learnt from the data, they would include the noise's."""
+    return Basis.of(model_spectra(model, STARS), MODEL_COMPONENTS)
+
+
+def model_spectra(model: LowResolutionModel, labels: Floats) -> Floats:
+    """On WINDOW, and normalised as the data are."""
+    templates = model.templates(LineSpread(fwhm=FWHM))
+    pixel, part = np.divmod(templates.position(WINDOW), 1)
+    logs = templates.emulator(labels)
+    flux = np.exp(logs[:, pixel.astype(int)] * (1 - part) + logs[:, pixel.astype(int) + 1] * part)
+    return np.asarray(flux / _smooth(flux, np.ones_like(flux)), np.float32)
+
+
+def _smooth(flux: Floats, seen: Floats) -> Floats:
+    """A running mean, which unlike a high percentile does not rise with the noise."""
+    total, count = (
+        uniform_filter1d(
+            uniform_filter1d(v, SMOOTHING, mode="constant"), SMOOTHING, mode="constant"
+        )
+        for v in (flux * seen, seen)
+    )
+    return np.asarray(total / np.maximum(count, 1e-3))
+
+
+def rest_frame(
+    spectra: Sequence[Spectrum], shifts: Floats, settings: CandidatesSettings
+) -> RestFrame:
+    flux, error = np.zeros((2, len(spectra), len(WINDOW)), np.float32)
+    gaps = np.zeros(len(spectra))
+    as_paper = settings.normalisation == "boosted_median"
+    for i, (spectrum, shift) in enumerate(zip(spectra, shifts, strict=True)):
+        wavelength, observed = spectrum.wavelength, WINDOW * (1 + shift / C_KMS)
+        values, errors = _at_virus_resolution(spectrum)
+        if as_paper or settings.max_low_coverage_pixels is not None:
+            keep = well_covered(values, spectrum.coverage)
+            gaps[i] = (np.interp(observed, wavelength, keep, 0, 0) < 0.5).sum()
+            if as_paper:
+                values = filled(wavelength, values, keep)
+                values = values / np.maximum(boosted_median(wavelength, values), 1e-30)
+        flux[i] = np.interp(observed, wavelength, values)
+        error[i] = np.interp(observed, wavelength, errors, np.nan, np.nan)
+    # Interpolation spoils both neighbours of a bad pixel, but a lone one leaves no real gap.
+    seen = np.isfinite(flux + error)
+    mapped = (seen | np.roll(seen, 1, axis=1)).mean(axis=1) >= MIN_COVERED
+    if settings.max_low_coverage_pixels is not None:
+        mapped &= gaps <= settings.max_low_coverage_pixels
+    if as_paper:
+        return RestFrame(np.nan_to_num(flux, nan=1).clip(-5, 5), np.ones_like(flux), mapped)
+    flux, error = np.where(seen, flux, 0), np.where(seen, error, np.inf)
+    scale = np.abs(flux).mean(axis=1, keepdims=True) + 1e-30
+    flux, error = flux / scale, error / scale
+    level = np.maximum(_smooth(flux, seen.astype(np.float32)), 1e-3)
+    seen &= flux < 2 * level + 5 * error  # cosmic rays
+    level = np.maximum(_smooth(flux, seen.astype(np.float32)), 1e-3)
+    return RestFrame(flux / level, seen / ((error / level) ** 2 + MISMATCH**2), mapped)
+
+
+def _at_virus_resolution(spectrum: Spectrum) -> tuple[Floats, Floats]:
+    """Or else each instrument would get an island of its own."""
+    extra = FWHM**2 - (virus.QUOTED_AT / (spectrum.resolving_power or 1)) ** 2
+    if extra < 4:
+        return spectrum.flux, spectrum.flux_err
+    middle = np.searchsorted(spectrum.wavelength, virus.QUOTED_AT).clip(1, len(spectrum.flux) - 1)
+    step = max(spectrum.wavelength[middle] - spectrum.wavelength[middle - 1], 0.05)
+    flux = filled(spectrum.wavelength, spectrum.flux, spectrum.good)
+    smooth = gaussian_filter1d(flux, np.sqrt(extra) / FWHM_PER_SIGMA / step, mode="nearest")
+    return np.where(spectrum.good, smooth, np.nan), spectrum.flux_err * np.sqrt(step / 2)

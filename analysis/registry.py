@@ -1,0 +1,70 @@
+"""The analyses, in the order in which they run. This module imports nothing heavy."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from core.checksums import file_checksum, fingerprint
+from core.settings import Settings
+from core.spectrum import Resolution
+from db.versions import Identity
+
+ROOT = Path(__file__).parents[1]
+SHARED_SCIENCE = ("analysis/emulator.py", "analysis/result.py", "analysis/star.py")
+SHARED_SCIENCE += ("core/continuum.py", "core/virus.py", "core/wavelengths.py")
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The science is the package `analysis.NAME`, and its settings are the section NAME.
+
+    Its module `job` gives `model_of(settings)`, the path of its model. An analysis of single
+    spectra has a `table`, and gives `batch_size(settings)` and `analyser(settings)`, which turns
+    spectra into dataclasses with that table's columns. One of the whole survey gives `run`.
+    Either may give `settle(connection, version)`, for what follows from the rest of the catalogue.
+    """
+
+    name: str
+    resolution: Resolution
+    table: str | None = None
+
+    @property
+    def job(self) -> Any:
+        return import_module(f"analysis.{self.name}.job")
+
+    def analyser(self, settings: Settings) -> Callable[[Sequence[Any]], Sequence[Any]]:
+        analyse: Callable[[Sequence[Any]], Sequence[Any]] = self.job.analyser(settings)
+        return analyse
+
+    def identity(self, settings: Settings) -> Identity:
+        """Files count by content, so that machines with different paths agree."""
+        from analysis.modelfile import read_about
+
+        own = sorted((ROOT / "analysis" / self.name).glob("*.py"))
+        sources = [file_checksum(path) for path in (*own, *(ROOT / p for p in SHARED_SCIENCE))]
+        chosen = getattr(settings, self.name).model_dump(exclude={"model"})
+        model = self.job.model_of(settings)
+        physics = read_about(model)["physics"]
+        if chosen.get("engine") == "sme":
+            physics = "NLTE" if chosen["nlte"] else "LTE"
+        chosen = {key: _portable(value) for key, value in chosen.items()}
+        revision = fingerprint(sources)[:12]
+        return Identity(self.name, self.resolution, revision, chosen, file_checksum(model), physics)
+
+
+def _portable(value: object) -> object:
+    if isinstance(value, tuple):
+        return [_portable(each) for each in value]
+    return f"sha256:{file_checksum(value)}" if isinstance(value, Path) else value
+
+
+ANALYSES = {
+    analysis.name: analysis
+    for analysis in (
+        Analysis("rv", Resolution.LOW, "store.radial_velocities"),
+        Analysis("candidates", Resolution.LOW),
+        Analysis("uves", Resolution.HIGH, "store.uves_parameters"),
+    )
+}

@@ -1,0 +1,1 @@
+"""Velocities and parameters from low-resolution spectra."""

@@ -1,0 +1,94 @@
+"""The method of Hawkins et al. (2021, section 3.1): cross-correlation with the best template."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import product
+
+import numpy as np
+from scipy.signal import correlate, find_peaks
+
+from analysis.result import Measurement, barycentric
+from analysis.rv.fit import MIN_PIXELS, common_flags
+from analysis.rv.model import LineSpread, LowResolutionModel, Templates
+from core.arrays import Floats
+from core.continuum import boosted_median, filled, well_covered
+from core.flags import Flag
+from core.spectrum import Spectrum
+from core.wavelengths import C_KMS, velocity_grid
+
+GRID = np.array(
+    [*product(range(4000, 7001, 250), np.arange(0.5, 5.1, 0.5), np.arange(-2, 0.6, 0.5))]
+)
+WINDOW = (3500.0, 5500.0)
+REACH_KMS = 1000
+FINE = velocity_grid(*WINDOW, step_kms=1.0)
+SECOND_PEAK = 0.5  # of the highest
+
+
+def cross_correlate(spectra: Sequence[Spectrum], model: LowResolutionModel) -> list[Measurement]:
+    plain = _synthetic(model)
+    return [_measure(s, plain.templates(LineSpread.of(s))) for s in spectra]
+
+
+@cache
+def _synthetic(model: LowResolutionModel) -> LowResolutionModel:
+    """The paper's templates know nothing of real stars."""
+    return LowResolutionModel.uncorrected(
+        model.wavelength, model.nodes, model.log_flux, model.scales
+    )
+
+
+@cache
+def _normalised(templates: Templates) -> tuple[Floats, Floats, Floats]:
+    """An even grid in Å, as the boosted median needs; each template on it; and their squares."""
+    grid = np.arange(templates.wavelength[0], templates.wavelength[-1], 1.0)
+    fluxes = [np.interp(grid, templates.wavelength, f) for f in np.exp(templates.emulator(GRID))]
+    normalised = np.array([flux / boosted_median(grid, flux) for flux in fluxes], np.float32)
+    return grid, normalised, normalised**2
+
+
+def _measure(spectrum: Spectrum, templates: Templates) -> Measurement:
+    keep = well_covered(spectrum.flux, spectrum.coverage)
+    keep &= (spectrum.wavelength > WINDOW[0]) & (spectrum.wavelength < WINDOW[1])
+    if keep.sum() < MIN_PIXELS:
+        return Measurement(Flag.FEW_PIXELS)
+    flux = filled(spectrum.wavelength, spectrum.flux, keep)
+    continuum = boosted_median(spectrum.wavelength, flux)
+    keep &= continuum > 0
+    if keep.sum() < MIN_PIXELS:
+        return Measurement(Flag.NO_SIGNAL)
+    wavelength, flux = spectrum.wavelength[keep], flux[keep] / continuum[keep]
+    ivar = (continuum[keep] / spectrum.flux_err[keep]) ** 2
+
+    grid, models, squares = _normalised(templates)
+    pixel = np.rint(wavelength - grid[0]).astype(int)
+    weight, product_ = (np.bincount(pixel, v, len(grid)).astype("f4") for v in (ivar, ivar * flux))
+    chi2 = squares @ weight - 2 * models @ product_ + ivar @ flux**2
+    best = int(chi2.argmin())
+
+    fine = FINE[(FINE >= wavelength[0]) & (FINE <= wavelength[-1])]
+    wider = fine[0] * np.exp(np.arange(-REACH_KMS, len(fine) + REACH_KMS) / C_KMS)
+    data, template = np.interp(fine, wavelength, flux), np.interp(wider, grid, models[best])
+    data, template = ((v - v.mean()) / (v.std() + 1e-12) for v in (data, template))
+    ccf = correlate(template, data, "valid", "fft")[::-1] / len(fine)
+    top = int(np.clip(ccf.argmax(), 20, len(ccf) - 21))
+    curvature, slope, height = np.polyfit(np.arange(-20, 21), ccf[top - 20 : top + 21], 2).tolist()
+    if curvature >= 0 or not 0 < height < 1 or abs(slope) > -40 * curvature:
+        return Measurement(Flag.NO_SIGNAL)
+    shift = float(C_KMS * np.expm1((top - REACH_KMS - slope / (2 * curvature)) / C_KMS))
+    # Zucker (2003), equation 9
+    error = (-len(flux) * 2 * curvature * height / (1 - height**2)) ** -0.5
+    several = len(find_peaks(ccf, SECOND_PEAK * height, prominence=0.05 * height)[0]) > 1
+    flags = common_flags(spectrum, shift, spectrum.snr) | Flag.MULTIPLE_PEAKS.when(several)
+    teff, logg, feh = GRID[best].tolist()
+    return Measurement(
+        flags,
+        shift,
+        barycentric(shift, spectrum.barycorr),
+        rv_err=error,
+        rv_stat_err=error,
+        teff=teff,
+        logg=logg,
+        feh=feh,
+        chi2=float(chi2[best] / len(flux)),
+    )

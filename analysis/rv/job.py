@@ -1,0 +1,35 @@
+"""The `rv` analysis, as the worker sees it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from analysis import modelfile, zero_points
+from analysis.result import Measurement
+from core.settings import Settings
+from core.spectrum import Spectrum
+from db.connection import Connection
+
+
+def model_of(settings: Settings) -> Path:
+    return settings.rv.model or modelfile.LOW_RESOLUTION
+
+
+def batch_size(_: Settings) -> int:
+    return 512
+
+
+def analyser(settings: Settings) -> Callable[[Sequence[Spectrum]], list[Measurement]]:
+    from analysis.rv.model import load_model
+
+    if settings.rv.method == "ccf":
+        from analysis.rv.ccf import cross_correlate
+
+        return partial(cross_correlate, model=load_model(model_of(settings)))
+    from analysis.rv.fit import fit_spectra
+
+    return partial(fit_spectra, model=load_model(model_of(settings)))
+
+
+def settle(connection: Connection, version: int) -> None:
+    zero_points.measure(connection, "radial_velocities", version)

@@ -1,0 +1,111 @@
+"""One round of `fibrecat work` for one analysis: find its version, run workers, wrap up."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import TypeVar
+
+from analysis.registry import ANALYSES, Analysis
+from analysis.worker import Order, drain
+from core.parallel import Pool
+from core.progress import on_terminal, progress_bar
+from core.settings import Settings
+from db import queue, versions
+from db.connection import Connection, Database, lock, scalar
+from db.patience import patiently
+
+Result = TypeVar("Result")
+FRUITLESS_DEATHS = 8
+
+
+@dataclass(frozen=True)
+class Round:
+    """`failures` are the names and reasons of spectra that broke during it."""
+
+    version: int
+    done: int
+    left: int
+    failures: list[tuple[str, str]]
+    is_current: bool
+
+
+@dataclass(frozen=True)
+class Supervisor:
+    database: Database
+    settings: Settings
+    pool: Pool
+    trial: bool = False
+
+    def _ask(self, action: Callable[[Connection], Result]) -> Result:
+        return patiently(self.database, self.settings.work.reconnect_s, action)
+
+    def register(self, analysis: Analysis) -> int:
+        return self._ask(partial(versions.register, identity=analysis.identity(self.settings)))
+
+    def work(self, analysis: Analysis, version: int, *, anew: bool = False) -> Round:
+        """`anew` asks an analysis of the whole survey to start again."""
+        began: datetime = self._ask(lambda connection: scalar(connection, "SELECT now()"))
+        count = partial(queue.pending, version=version)
+        if analysis.table is None:
+            done = self._ask(lambda c: int(analysis.job.run(c, self.settings, version, anew)))
+        elif done := self._ask(count):
+            self._run_workers(analysis, version, done)
+
+        def wrap_up(connection: Connection) -> Round:
+            failures = connection.execute(
+                """SELECT name, reason FROM store.failures JOIN store.spectra USING (spectrum_id)
+                   WHERE version = %s AND failed_at >= %s ORDER BY spectrum_id""",
+                [version, began],
+            ).fetchall()
+            if not self.trial:
+                versions.promote(connection, version)
+            settle(connection)
+            is_current = versions.current(connection, analysis.name) == version
+            return Round(
+                version, max(done - len(failures), 0), count(connection), failures, is_current
+            )
+
+        return self._ask(wrap_up)
+
+    def _run_workers(self, analysis: Analysis, version: int, pending: int) -> None:
+        size = analysis.job.batch_size(self.settings)
+        order = Order(self.database, self.settings, analysis, version, size)
+        states: list[object] = []
+
+        def still_moving(_slot: int) -> bool:
+            query = "SELECT (count(*), sum(attempts))::text FROM store.queue WHERE version = %s"
+            states.append(self._ask(lambda connection: scalar(connection, query, version)))
+            return states.count(states[-1]) < FRUITLESS_DEATHS
+
+        with progress_bar(analysis.name, pending) as advance:
+            left = pending
+
+            def show() -> None:
+                nonlocal left
+                if on_terminal():
+                    before, left = left, self._ask(partial(queue.pending, version=version))
+                    advance(before - left)
+
+            most = math.ceil(pending / size)
+            self.pool.on_every_core(partial(drain, order), most, still_moving, show)
+
+
+def settle(connection: Connection) -> None:
+    """Bring up to date whatever the current versions derive from the rest of the catalogue."""
+    with connection.transaction():
+        lock(connection, "settle")
+        rows = connection.execute(
+            """SELECT analysis, version, state FROM store.versions AS v, concat_ws(' ',
+                   (SELECT count(*) FROM store.inputs), (SELECT count(*) FROM store.gaia_tiles),
+                   (SELECT gaia_release FROM store.gaia_releases WHERE is_active),
+                   (SELECT count(*) FROM store.queue AS q WHERE q.version = v.version),
+                   (SELECT count(*) FROM store.failures AS f WHERE f.version = v.version)) AS state
+               WHERE is_current AND settled_for IS DISTINCT FROM state"""
+        ).fetchall()
+        for name, version, state in rows:
+            if hasattr(job := ANALYSES[name].job, "settle"):
+                job.settle(connection, version)
+            query = "UPDATE store.versions SET settled_for = %s WHERE version = %s"
+            connection.execute(query, [state, version])

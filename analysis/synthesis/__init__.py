@@ -1,0 +1,1 @@
+"""Spectrum synthesis with SME, and the building of the shipped models from it."""

@@ -1,0 +1,146 @@
+"""`fibrecat models build`: from atmospheres and line lists to the two model files."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis import modelfile
+from analysis.emulator import Emulator, best_scales
+from analysis.rv import model as low
+from analysis.star import LABELS, Star
+from analysis.synthesis import adjustments, correction, highres, lowres
+from analysis.synthesis.atmospheres import read_atmospheres
+from analysis.synthesis.calibration import Standard, calibrate
+from analysis.synthesis.departures import Departures
+from analysis.synthesis.grid import Workshop
+from analysis.synthesis.misfits import with_misfits
+from analysis.synthesis.selection import select_lines
+from analysis.synthesis.sme import Synthesiser
+from analysis.uves import model as high
+from analysis.uves.broadening import broaden
+from core.arrays import Floats
+from core.checksums import file_checksum, fingerprint
+from core.files import atomically
+from core.progress import say
+from core.spectrum import Spectrum
+from core.wavelengths import resolution_sigma_kms
+
+LOW_STARS, HIGH_STARS = 240, 1100
+LOW_CHECKS, HIGH_CHECKS = 16, 30
+HIGH_COMPONENTS = 200
+
+
+@dataclass(frozen=True)
+class Build:
+    """What both models are made from. `stars` overrides the number of syntheses."""
+
+    workshop: Workshop
+    lines: pd.DataFrame
+    line_lists: Sequence[Path]
+    nlte: Path | None
+    stars: int | None
+
+    def low_resolution(
+        self, atmospheres: Path, library: Path | None, library_fwhm: float, out: Path
+    ) -> None:
+        real = correction.read_library(library, library_fwhm) if library else None
+        synthesiser = self._physics(
+            lowres.make_synthesiser(read_atmospheres(atmospheres), self.lines)
+        )
+        stars = lowres.training_stars(self.stars or LOW_STARS)
+        checks = lowres.training_stars(min(LOW_CHECKS, len(stars) // 4 + 1), seed=1)
+        log_flux = lowres.log_flux(self.workshop, synthesiser, stars).astype(np.float32)
+        nodes = _labels(stars)[:, :3]
+        model = low.LowResolutionModel.uncorrected(
+            lowres.WAVELENGTH, nodes, log_flux, best_scales(nodes, log_flux)
+        )
+        emulator = Emulator.train(nodes, log_flux, model.scales, low.COMPONENTS)
+        misses = emulator(_labels(checks)[:, :3]) - lowres.log_flux(
+            self.workshop, synthesiser, checks
+        )
+        if real:
+            model = correction.corrected(model, real)
+        inputs = [atmospheres, *([library, library.with_suffix(".csv")] if library else [])]
+        arrays = {f.name: getattr(model, f.name) for f in fields(model) if f.init}
+        self._save(out / modelfile.LOW_RESOLUTION.name, arrays, inputs, low, len(stars), misses)
+
+    def high_resolution(
+        self,
+        atmospheres: Path,
+        standards: Sequence[Standard],
+        examples: Sequence[Spectrum],
+        spectrum_files: Sequence[Path],
+        out: Path,
+    ) -> None:
+        """The first standard is the Sun. `examples` show where the model misses real stars."""
+        grid = read_atmospheres(atmospheres)
+        say("Choosing lines")
+        masks = select_lines(
+            self.workshop, grid, self.lines, standards[0].spectrum if standards else None
+        )
+        published = self._physics(highres.make_synthesiser(grid, self.lines, masks))
+        changes = self._remembered(
+            fingerprint(published.fingerprint(), [(s.spectrum.name, s.star) for s in standards]),
+            lambda: adjustments.between(published, calibrate(self.workshop, published, standards)),
+        )
+        synthesiser = adjustments.apply(published, changes)
+        stars = highres.training_stars(grid, self.stars or HIGH_STARS)
+        checks = highres.training_stars(grid, min(HIGH_CHECKS, len(stars) // 4 + 1), seed=1)
+        nodes = _labels(stars)
+        logits = high.to_logit(highres.normalised_flux(self.workshop, synthesiser, stars))
+        say("Training the emulator")
+        model = high.HighResolutionModel(
+            highres.segments_of(synthesiser),
+            Emulator.train(nodes, logits, best_scales(nodes, logits), HIGH_COMPONENTS),
+            masks.to_records(index=False, column_dtypes=adjustments.TYPES),
+            np.zeros((0, 3)),
+            np.zeros((0, logits.shape[1]), np.float32),
+        )
+        misses = model.flux(_labels(checks)) - highres.normalised_flux(
+            self.workshop, synthesiser, checks
+        )
+        misses = broaden(1 + misses, resolution_sigma_kms(47_000), 0, 0) - 1
+        arrays = with_misfits(model, examples).arrays() | {"adjustments": changes}
+        inputs = [atmospheres, *spectrum_files]
+        self._save(out / modelfile.HIGH_RESOLUTION.name, arrays, inputs, high, len(stars), misses)
+
+    def _physics(self, synthesiser: Synthesiser) -> Synthesiser:
+        return replace(synthesiser, departures=self.nlte and Departures(self.nlte.absolute()))
+
+    def _remembered(self, key: str, compute: Callable[[], Any]) -> Any:
+        path = self.workshop.folder / f"calibration-{key[:16]}.npy"
+        if not path.exists():
+            with atomically(path) as draft:
+                np.save(draft, compute())
+        return np.load(path)
+
+    def _save(
+        self, path: Path, arrays: Any, inputs: list[Path], limits: Any, count: int, misses: Floats
+    ) -> None:
+        files = [*self.line_lists, *inputs, *([self.nlte] if self.nlte else [])]
+        rms = np.sqrt((misses**2).mean(axis=1))
+        about = {
+            "physics": "NLTE" if self.nlte else "LTE",
+            "pysme": metadata.version("pysme-astro"),
+            "inputs": {file.name: file_checksum(file) for file in files},
+            "range": {
+                name: pair for name, *pair in zip(LABELS, limits.LOW, limits.HIGH, strict=False)
+            },
+            "syntheses": count,
+            "rms_error": {
+                "checks": len(rms),
+                "median": float(np.median(rms)),
+                "worst": float(rms.max()),
+            },
+        }
+        modelfile.save(path, about, arrays)
+        say(f"Wrote {path}; its median rms error against fresh syntheses is {np.median(rms):.4f}.")
+
+
+def _labels(stars: Sequence[Star]) -> Floats:
+    return np.array([star.labels for star in stars])

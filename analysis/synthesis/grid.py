@@ -1,0 +1,71 @@
+"""Training sets: which stars to synthesise, and a cache that makes the work resumable."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.stats import qmc
+
+from analysis.star import Star
+from analysis.synthesis.sme import Synthesiser
+from core.arrays import Floats
+from core.checksums import fingerprint
+from core.files import atomically
+from core.parallel import Pool
+from core.wavelengths import C_KMS
+
+STARS_PER_TASK = 4
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """Runs syntheses in parallel and keeps each in `folder`, so that none is made twice."""
+
+    folder: Path
+    pool: Pool
+
+    def synthesise(self, synthesiser: Synthesiser, stars: Sequence[Star]) -> tuple[Floats, Floats]:
+        """Flux and continuum, with one row for each star."""
+        self.prepare([(synthesiser, stars)])
+        flux, continuum = np.stack([np.load(path) for path in self._paths(synthesiser, stars)], 1)
+        return flux, continuum
+
+    def prepare(self, orders: Sequence[tuple[Synthesiser, Sequence[Star]]]) -> None:
+        """Make whichever of these syntheses are missing."""
+        tasks = []
+        for synthesiser, stars in orders:
+            wanted = zip(stars, self._paths(synthesiser, stars), strict=True)
+            missing = [(star, path) for star, path in wanted if not path.exists()]
+            starts = range(0, len(missing), STARS_PER_TASK)
+            tasks += [(synthesiser, dict(missing[i : i + STARS_PER_TASK])) for i in starts]
+        for (_, paths), spectra in self.pool.map(_run, tasks, "Synthesising"):
+            for path, spectrum in zip(paths.values(), spectra, strict=True):
+                with atomically(path) as draft:
+                    np.save(draft, spectrum)
+
+    def _paths(self, synthesiser: Synthesiser, stars: Sequence[Star]) -> list[Path]:
+        folder = self.folder / synthesiser.fingerprint()[:16]
+        return [folder / f"{fingerprint(np.round(astuple(s), 4).tolist())[:16]}.npy" for s in stars]
+
+
+def _run(task: tuple[Synthesiser, dict[Star, Path]]) -> list[Floats]:
+    synthesiser, stars = task
+    return [np.array(astuple(synthesiser(star)), np.float32) for star in stars]
+
+
+def spread(low: Floats, high: Floats, count: int, seed: int = 0) -> Floats:
+    """Points that fill a box evenly, and a little more densely near its faces.
+
+    A longer run begins with a shorter one, so a model can grow without new work being wasted.
+    """
+    even = qmc.Halton(len(low), seed=seed).random(count)
+    unit = (even + (1 - np.cos(np.pi * even)) / 2) / 2
+    return np.asarray(low + (high - low) * unit)
+
+
+def smoothed(flux: Floats, wavelength: Floats, sigma_kms: float, every: int) -> Floats:
+    """Blur flux on a velocity grid, and keep one pixel in `every`."""
+    step = C_KMS * np.log(wavelength[1] / wavelength[0])
+    return np.asarray(gaussian_filter1d(flux, sigma_kms / step, mode="nearest")[..., ::every])

@@ -1,0 +1,80 @@
+"""The steps of Gavel et al. (2019), as `recipe = "lumba"` follows them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.uves.model import HighResolutionModel
+from analysis.uves.optimiser import SIGMA2, VSINI2, Problem, State, minimise
+from core.arrays import Floats, Mask
+
+ITERATIONS = (2, 20)
+C_FRAC, E_FRAC, C_WT, PIXELS_AT_EACH_END = 0.2, 0.005, 3.0, 10
+
+
+def solve(
+    problem: Problem, state: State, model: HighResolutionModel
+) -> tuple[Problem, State, bool]:
+    """Normalise, take at most 2 steps, normalise again, and take at most 20 (section 3.1)."""
+    observed = problem.observed
+    for iterations in ITERATIONS:
+        mask = continuum_mask(observed.flux, observed.ivar > 0, state.flux, model)
+        continuum = model.segments.straight_lines(observed.flux, state.flux, observed.ivar * mask)
+        fitted = model.line_mask & (state.flux >= core_threshold(state.parameters[2]))
+        fitted &= continuum > 0.1
+        # Equation 1 weights each pixel by its observed, normalised flux.
+        weight = fitted * observed.ivar * (observed.flux / np.maximum(continuum, 0.1)).clip(0, 1.5)
+        problem = replace(problem.weighted(weight), continuum=continuum, continuum_mask=mask)
+        enough = 1e-4 * problem.cost(state)
+        state, converged = minimise(problem, state, iterations, enough)
+    return problem, state, converged
+
+
+def core_threshold(feh: float) -> float:
+    """Line cores below this flux are not in LTE, and are left out (appendix C)."""
+    return 0.60 if feh > -1 else 0.65 if feh > -2 else 0.72
+
+
+def continuum_mask(flux: Floats, good: Mask, synthetic: Floats, model: HighResolutionModel) -> Mask:
+    """Pixels that are high in both the data and the model, but not the very highest (appendix D)."""
+    segments = model.segments
+    weight, ones = good.astype(np.float32), np.ones_like(flux)
+    for _ in range(3):  # a straight line through the highest points
+        line = segments.straight_lines(flux, ones, weight)
+        weight = np.where(flux > line, 1, 0.02) * good
+    level = np.where(good, flux / np.maximum(line, 1e-3), -np.inf)
+    mask = np.zeros(len(flux), bool)
+    for part in segments.slices():
+        observed_rank, model_rank = (_share_above(values[part]) for values in (level, synthetic))
+        # The least c_frac that would admit each pixel.
+        needed = np.maximum(observed_rank - E_FRAC, (model_rank - E_FRAC) / C_WT)
+        needed[(observed_rank < E_FRAC) | model.line_mask[part] | ~good[part]] = np.inf
+        chosen = needed <= C_FRAC
+        third = len(needed) // 3
+        for end in (slice(third), slice(-third, None)):
+            chosen[end] |= needed[end] <= np.sort(needed[end])[:PIXELS_AT_EACH_END][-1]
+        mask[part] = chosen & np.isfinite(needed)
+    return mask
+
+
+def _share_above(values: Floats) -> Floats:
+    return np.asarray((np.argsort(np.argsort(-values)) + 0.5) / len(values))
+
+
+def heuristic_errors(problem: Problem, state: State) -> Floats:
+    """SME's errors: the spread of the changes that would each cancel one residual (equation 2).
+
+    Pixels count in proportion to their sensitivity, as in Piskunov & Valenti (2017).
+    """
+    residual, jacobian = problem.linearised(state)
+    used = (problem.weight > 0) & (residual**2 * problem.observed.ivar < 25)
+    errors = np.full(len(jacobian), np.nan)
+    for i in (*range(SIGMA2), VSINI2):
+        if (pixels := used & (jacobian[i] != 0)).any():
+            slope = jacobian[i, pixels].astype(float)
+            weights = np.abs(slope) * np.sqrt(problem.observed.ivar[pixels])
+            low, high = np.quantile(
+                residual[pixels] / slope, [0.16, 0.84], weights=weights, method="inverted_cdf"
+            )
+            errors[i] = (high - low) / 2
+    return errors

@@ -1,0 +1,107 @@
+"""Levenberg-Marquardt on one spectrum, for every recipe and engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.uves import broadening
+from analysis.uves.model import HIGH, LOW
+from analysis.uves.segments import Observed, Segments
+from core.arrays import Floats, Mask
+
+# After the six labels: squares of the Gaussian σ, of the macroturbulence and of v sin i, whose
+# derivatives stay finite at zero, and a small velocity. All are in km/s.
+SIGMA2, VMAC2, VSINI2, SHIFT = 6, 7, 8, 9
+LOWEST = np.r_[LOW, 0.5, 0.0, 0.0, -12.0]
+HIGHEST = np.r_[HIGH, 12.0**2, 15.0**2, 70.0**2, 12.0]
+LARGEST_STEP = np.array([500, 0.8, 0.5, 0.7, 0.4, 0.4])
+
+Engine = Callable[[Floats], Floats]
+"""From labels to normalised flux on the segments, followed by its derivative by each label."""
+
+
+@dataclass(frozen=True)
+class State:
+    """The broadened model at `parameters`, with its derivatives."""
+
+    parameters: Floats
+    flux: Floats
+    derivatives: Floats
+
+    @classmethod
+    def at(cls, parameters: Floats, engine: Engine) -> "State":
+        rows = engine(parameters[:SIGMA2])
+        size = rows.shape[1]
+        rows[0] -= 1
+        transform = broadening.to_fourier(rows)
+        k = broadening.wavenumbers(size)
+        kernels = broadening.transfer_and_derivatives(k, *parameters[SIGMA2:])
+        changed = np.vstack([transform * kernels[0], transform[0] * kernels[1:]])
+        broad = broadening.from_fourier(changed, size)
+        return cls(parameters, 1 + broad[0], broad[1:])
+
+
+@dataclass(frozen=True)
+class Problem:
+    """χ² with Gaussian priors. Without a `continuum`, each step finds the best one anew."""
+
+    observed: Observed
+    segments: Segments
+    engine: Engine
+    centre: Floats
+    width: Floats
+    weight: Floats
+    continuum: Floats | None = None
+    continuum_mask: Mask | None = None
+
+    def continuum_for(self, state: State) -> Floats:
+        if self.continuum is not None:
+            return self.continuum
+        return self.segments.straight_lines(self.observed.flux, state.flux, self.weight)
+
+    def cost(self, state: State) -> float:
+        residual = self.observed.flux - self.continuum_for(state) * state.flux
+        pulls = (state.parameters - self.centre) / self.width
+        return float((self.weight * residual) @ residual + pulls @ pulls)
+
+    def linearised(self, state: State) -> tuple[Floats, Floats]:
+        """Residuals, and derivatives less what a change of continuum could mimic."""
+        continuum = self.continuum_for(state)
+        jacobian = state.derivatives * continuum
+        if self.continuum is None:
+            jacobian -= self.segments.straight_lines(jacobian, state.flux, self.weight) * state.flux
+        return self.observed.flux - continuum * state.flux, jacobian
+
+    def information(self, jacobian: Floats) -> Floats:
+        return np.asarray(((jacobian * self.weight) @ jacobian.T) + np.diag(self.width**-2))
+
+    def weighted(self, weight: Floats) -> "Problem":
+        return replace(self, weight=weight.astype(np.float32))
+
+
+def minimise(problem: Problem, state: State, iterations: int, enough: float) -> tuple[State, bool]:
+    """Also says whether it converged, which is when a step gains less than `enough` in χ²."""
+    damping, cost = 1e-4, problem.cost(state)
+    for _ in range(iterations):
+        residual, jacobian = problem.linearised(state)
+        matrix, here = problem.information(jacobian), state.parameters
+        gradient = (
+            jacobian @ (problem.weight * residual) - (here - problem.centre) / problem.width**2
+        )
+        stuck = ((here <= LOWEST) & (gradient < 0)) | ((here >= HIGHEST) & (gradient > 0))
+        while True:
+            step = np.linalg.solve(
+                matrix + np.diag(np.diag(matrix) * (damping + 1e9 * stuck)), gradient
+            )
+            if step @ gradient < enough / 10:
+                return state, True
+            step /= max(1, np.abs(step[:SIGMA2] / LARGEST_STEP).max())
+            trial = State.at((here + step).clip(LOWEST, HIGHEST), problem.engine)
+            if (gain := cost - problem.cost(trial)) > 0:
+                break
+            damping = max(10 * damping, 0.01)
+        state, cost, damping = trial, cost - gain, damping / 10
+        if gain < enough:
+            return state, True
+    return state, False

@@ -1,0 +1,110 @@
+"""A worker: claims batches of pending spectra, analyses them and stores the rows."""
+
+import faulthandler
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import psycopg
+
+from analysis.registry import Analysis
+from core.errors import FibrecatError, describe
+from core.settings import Settings
+from db import queue, versions
+from db.bulk import copy_in
+from db.connection import Connection, Database
+from db.patience import patiently
+from db.queue import Claimant
+from db.spectra import load_spectra
+
+IDLE_S = 0.05
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that a worker on any machine needs to know."""
+
+    database: Database
+    settings: Settings
+    analysis: Analysis
+    version: int
+    batch_size: int
+
+
+def drain(order: Order, _slot: int = 0) -> None:
+    """Work until nothing is pending for the order's version."""
+    identity = order.analysis.identity(order.settings)
+    analyse = order.analysis.analyser(order.settings)
+    claimants: list[Claimant] = []
+
+    def session(connection: Connection) -> None:
+        if versions.find(connection, identity) != order.version:
+            raise FibrecatError(
+                f"A worker on {os.uname().nodename} has other code, settings or models than "
+                f"{order.analysis.name} version {order.version}, and so wrote nothing."
+            )
+        claimant = Claimant(connection, order.version)
+        if claimants:
+            claimant.forgive(claimants.pop())
+        claimants.append(claimant)
+        for batch in _batches(claimant, order):
+            _process(claimant, order, analyse, batch)
+
+    patiently(order.database, order.settings.work.reconnect_s, session)
+
+
+def _batches(claimant: Claimant, order: Order) -> Iterator[list[int]]:
+    """At the end, wait for other workers' batches, in case those workers die."""
+    idle_since = time.monotonic()
+    while time.monotonic() - idle_since < order.settings.work.timeout_s + 10:
+        if batch := claimant.claim(order.batch_size):
+            yield batch
+            idle_since = time.monotonic()
+        elif queue.pending(claimant.connection, order.version):
+            time.sleep(IDLE_S)
+        else:
+            return
+
+
+def _process(
+    claimant: Claimant,
+    order: Order,
+    analyse: Callable[[Sequence[Any]], Sequence[Any]],
+    batch: list[int],
+) -> None:
+    """If a batch breaks, its halves are tried, until the spectrum at fault stands alone."""
+    connection = claimant.connection
+    try:
+        spectra = load_spectra(connection, batch, with_coverage=order.settings.rv.method == "ccf")
+        with _deadline(order.settings.work.timeout_s):
+            results = dict(zip(batch, analyse(spectra), strict=True))
+        with connection.transaction():
+            if ours := sorted(claimant.finish(batch)):
+                names = vars(results[ours[0]])
+                rows = {name: [getattr(results[i], name) for i in ours] for name in names}
+                table = str(order.analysis.table)
+                copy_in(connection, table, {"spectrum_id": ours, **rows}, version=order.version)
+    except psycopg.OperationalError:
+        raise
+    except Exception as error:
+        if len(batch) > 1:
+            _process(claimant, order, analyse, batch[: len(batch) // 2])
+            _process(claimant, order, analyse, batch[len(batch) // 2 :])
+            return
+        with connection.transaction():
+            reasons = dict.fromkeys(claimant.finish(batch), describe(error)[:500])
+            queue.record_failures(connection, order.version, reasons)
+
+
+@contextmanager
+def _deadline(seconds: float) -> Iterator[None]:
+    """End this process if the block hangs, even inside compiled code."""
+    with open(os.devnull, "w") as nowhere:
+        faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
+        try:
+            yield
+        finally:
+            faulthandler.cancel_dump_traceback_later()

@@ -1,0 +1,50 @@
+"""Errors whose message is meant for the user, and is shown without a traceback."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+MACHINE_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EACCES, errno.ENOENT, errno.ESTALE}
+
+
+class FibrecatError(Exception):
+    """Something the user can mend. The message names the input, the cause and the way out."""
+
+
+class UsageError(FibrecatError):
+    """A wrong option or setting."""
+
+
+class BadInputError(FibrecatError):
+    """A file or spectrum that cannot be used. It never stops the others."""
+
+
+def describe(error: BaseException) -> str:
+    """One line that says what went wrong."""
+    text = " ".join(str(error).split())
+    if isinstance(error, FibrecatError):
+        return text
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """Blame the file for whatever a format library raises; they share no base class."""
+    try:
+        yield
+    except FibrecatError:
+        raise
+    except Exception as error:
+        if getattr(error, "errno", None) in MACHINE_FAULTS:
+            raise
+        raise BadInputError(f"cannot be read as {kind} ({describe(error)})") from error
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put the file's name before any complaint about it."""
+    try:
+        yield
+    except BadInputError as error:
+        raise BadInputError(f"{path}: {error}") from error

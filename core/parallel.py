@@ -1,0 +1,156 @@
+"""Running tasks in local processes or on a Dask cluster, through the same code."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from core.errors import FibrecatError, UsageError
+from core.progress import progress_bar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+TICK_S = 0.3
+
+
+class ProcessDiedError(FibrecatError):
+    """A task's process was killed, or crashed."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Where tasks run: `jobs` local processes (default: one a core), or a Dask scheduler."""
+
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], description: str
+    ) -> Iterator[tuple[Item, Result]]:
+        """Each item with its result, as they finish. A task whose process dies is run once more."""
+        with progress_bar(description, len(items)) as advance:
+            if not self.scheduler and (len(items) <= 1 or self.jobs == 1):
+                done = ((item, function(item)) for item in items)
+                yield from _counted(done, advance)
+                return
+            died: list[Item] = []
+
+            def once_more(item: Item) -> bool:
+                first = not any(item is other for other in died)
+                died.append(item)
+                return first
+
+            with self._slots(len(items)) as slots:
+                yield from _counted(_run(slots, function, items, once_more, lambda: None), advance)
+
+    def on_every_core(
+        self,
+        function: Callable[[int], None],
+        most: int,
+        restart: Callable[[int], bool],
+        tick: Callable[[], None],
+    ) -> None:
+        """Run `function` in up to `most` processes. `restart` decides after one has died."""
+        with self._slots(most) as slots:
+            for _ in _run(slots, function, range(len(slots)), restart, tick):
+                pass
+
+    @contextmanager
+    def _slots(self, most: int) -> Iterator[list[Executor]]:
+        """Local slots are executors of one process each, so that a death harms no other task."""
+        if self.scheduler:
+            with _cluster(self.scheduler) as (executor, size):
+                yield [executor] * min(size, most)
+            return
+        slots = [_process() for _ in range(min(self.jobs or usable_cores(), most))]
+        try:
+            yield slots
+        except BaseException:
+            for child in multiprocessing.active_children():
+                child.kill()
+            raise
+        finally:
+            for slot in slots:
+                slot.shutdown()
+
+
+def _counted(results: Iterator[Result], advance: Callable[[int], None]) -> Iterator[Result]:
+    for result in results:
+        yield result
+        advance(1)
+
+
+def _run(
+    slots: list[Executor],
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    restart: Callable[[Item], bool],
+    tick: Callable[[], None],
+) -> Iterator[tuple[Item, Result]]:
+    waiting, free = list(reversed(items)), list(range(len(slots)))
+    running: dict[Future[Result], tuple[int, Item]] = {}
+    while waiting or running:
+        while waiting and free:
+            slot, item = free.pop(), waiting.pop()
+            try:
+                future = slots[slot].submit(function, item)
+            except BrokenProcessPool:
+                slots[slot] = _process()
+                future = slots[slot].submit(function, item)
+            running[future] = slot, item
+        for future in wait(running, TICK_S, FIRST_COMPLETED).done:
+            slot, item = running.pop(future)
+            free.append(slot)
+            if type(future.exception()).__name__ not in ("BrokenProcessPool", "KilledWorker"):
+                yield item, future.result()
+            elif restart(item):
+                waiting.append(item)
+            else:
+                raise ProcessDiedError("A process keeps dying. Is the machine out of memory?")
+        tick()
+
+
+def usable_cores() -> int:
+    """A batch system may allow fewer cores than the machine has."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def one_thread_per_process() -> None:
+    """Each process has a core to itself, so BLAS threads would only compete. Call before NumPy."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[name] = "1"
+
+
+def _process() -> Executor:
+    one_thread_per_process()
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and never outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise UsageError("--scheduler needs fibrecat's cluster extra.") from error
+    with Client(address) as client:
+        client.wait_for_workers(1)
+        yield client.get_executor(pure=False), sum(client.nthreads().values())

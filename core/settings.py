@@ -1,0 +1,141 @@
+"""Settings: `fibrecat.toml`, overridden by the environment, and then by flags."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, ConfigDict, Field, FilePath, ValidationError, field_validator
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from core.errors import UsageError
+
+FILE_NAME = "fibrecat.toml"
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class GaiaSettings(Section):
+    """Without a `release`, the catalogue keeps the one that it has, at first DR3."""
+
+    release: str | None = Field(None, pattern=r"^[a-z][a-z0-9_]{0,30}$")
+    url: str = "https://gea.esac.esa.int/tap-server/tap"
+    table: str | None = Field(None, pattern=r"^[A-Za-z]\w*(\.[A-Za-z]\w*)?$")
+    epoch: float | None = Field(None, ge=1990, le=2100)
+    timeout_s: float = Field(120, gt=0)
+    attempts: int = Field(5, ge=1)
+    backoff_s: float = Field(2, ge=0)
+
+    @field_validator("release", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.lower() if isinstance(value, str) else value
+
+
+class HetdexSettings(Section):
+    sky: Literal["local", "fullframe"] = "local"
+    data_release: str | None = Field(None, pattern=r"^(?i:[hp]dr\d(\.\d+)*)$")
+    wd_correction: FilePath | None = None
+    deblend: bool = True
+    reject_cosmic_rays: bool = True
+    refine_profile: bool = True
+
+
+class RvSettings(Section):
+    method: Literal["fit", "ccf"] = "fit"
+    model: FilePath | None = None
+
+
+class CandidatesSettings(Section):
+    normalisation: Literal["smooth", "boosted_median"] = "smooth"
+    max_low_coverage_pixels: int | None = Field(None, ge=0)
+    perplexity: float = Field(20, ge=2, le=100)
+    seed: int = Field(0, ge=0)
+    threshold: float = Field(0.5, gt=0, lt=1)
+
+
+class UvesSettings(Section):
+    recipe: Literal["default", "lumba"] = "default"
+    engine: Literal["emulator", "sme"] = "emulator"
+    model: FilePath | None = None
+    atmospheres: FilePath | None = None
+    line_lists: tuple[FilePath, ...] = ()
+    nlte: FilePath | None = None
+    start: dict[Literal["teff", "logg", "feh", "vsini"], float] = {}
+
+
+class WorkSettings(Section):
+    poll_s: float = Field(10, gt=0)
+    timeout_s: float = Field(300, gt=0)
+    reconnect_s: float = Field(300, ge=0)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="FIBRECAT_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        extra="forbid",
+        frozen=True,
+    )
+
+    db: str | None = Field(None, repr=False)
+    home: Path = user_data_path("fibrecat")
+    gaia: GaiaSettings = GaiaSettings()
+    hetdex: HetdexSettings = HetdexSettings()
+    rv: RvSettings = RvSettings()
+    candidates: CandidatesSettings = CandidatesSettings()
+    uves: UvesSettings = UvesSettings()
+    work: WorkSettings = WorkSettings()
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, InitSettingsSource(settings_cls, _read_file())
+
+
+def _read_file() -> dict[str, Any]:
+    path = Path(FILE_NAME)
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+    except ValueError as error:
+        raise UsageError(f"{path.absolute()}: is not TOML in UTF-8 ({error})") from None
+
+
+def load_settings(**flags: Any) -> Settings:
+    """`flags` are keys, or dictionaries for sections. None leaves a value as it is."""
+
+    def given(values: dict[str, Any]) -> dict[str, Any]:
+        kept = {key: value for key, value in values.items() if value is not None}
+        return {k: given(v) if isinstance(v, dict) else v for k, v in kept.items()}
+
+    try:
+        return Settings(**given(flags))
+    except SettingsError as error:
+        raise UsageError(f"Bad FIBRECAT_ variable: {error}") from None
+    except ValidationError as error:
+        faults = "; ".join(
+            ".".join(map(str, fault["loc"]))
+            + (" is not a setting" if fault["type"] == "extra_forbidden" else f": {fault['msg']}")
+            for fault in error.errors()
+        )
+        raise UsageError(f"In {FILE_NAME}, FIBRECAT_ variables or options: {faults}") from None

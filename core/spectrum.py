@@ -1,0 +1,71 @@
+"""A spectrum, as readers hand it to the database and the database to the analyses."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from core.arrays import Floats, Mask
+
+
+class Frame(StrEnum):
+    TOPOCENTRIC = "topocentric"
+    HELIOCENTRIC = "heliocentric"
+    BARYCENTRIC = "barycentric"
+    UNKNOWN = "unknown"
+
+
+class Resolution(StrEnum):
+    """Which analyses a spectrum is for."""
+
+    LOW = "low"
+    HIGH = "high"
+
+
+class Medium(StrEnum):
+    AIR = "air"
+    VACUUM = "vacuum"
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Wavelengths ascend, in Å in air, as observed. A bad pixel is NaN in flux and error.
+
+    `barycorr` is the velocity in km/s that takes the frame to the barycentre, if that is known.
+    Spectra that share an `exposure` and no wavelengths are two chips of one detector.
+    """
+
+    name: str
+    wavelength: Floats
+    flux: Floats
+    flux_err: Floats
+    coverage: Floats | None = None
+    continuum: Floats | None = None
+    instrument: str = "unknown"
+    resolving_power: float | None = None
+    frame: Frame = Frame.UNKNOWN
+    barycorr: float | None = None
+    object: str | None = None
+    exposure: str | None = None
+    ra: float | None = None
+    dec: float | None = None
+    mjd: float | None = None
+    source_id: int | None = None
+    shot_id: int | None = None
+    contamination: float | None = None
+    flags: int = 0
+
+    @property
+    def good(self) -> Mask:
+        return np.isfinite(self.flux)
+
+    @property
+    def snr(self) -> float:
+        """Median signal-to-noise ratio per pixel (Hawkins et al. 2021, section 2.2)."""
+        ratio = (self.flux / self.flux_err)[self.good]
+        return float(np.median(ratio)) if len(ratio) else 0.0
+
+
+def noise_from_scatter(flux: Floats) -> float:
+    """Pixel noise from second differences two pixels apart (DER_SNR; Stoehr et al. 2008)."""
+    return float(0.6052697 * np.median(np.abs(2 * flux[2:-2] - flux[:-4] - flux[4:])))

@@ -1,0 +1,1 @@
+"""PostgreSQL: the schema, the `vac` views, the queue and the embedded server."""

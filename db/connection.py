@@ -1,0 +1,104 @@
+"""Connections to a catalogue, and the few helpers that every query wants."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from psycopg.abc import Query
+from psycopg.conninfo import conninfo_to_dict
+
+from core.errors import FibrecatError, UsageError
+from db.embedded import EmbeddedServer
+
+Connection = psycopg.Connection[Any]
+MIGRATIONS = Path(__file__).parent / "migrations"
+# A host that vanishes must release its claims, so both ends probe an idle connection.
+_KEEPALIVE = {"keepalives_idle": 60, "keepalives_interval": 10, "keepalives_count": 6}
+_SESSION = """SET jit = off; SET timezone = 'UTC'; SET extra_float_digits = 1;
+    SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6"""
+
+
+class UnreachableError(FibrecatError):
+    """The server does not answer."""
+
+
+@dataclass(frozen=True)
+class Database:
+    """Where the catalogue is: at `url`, or else in the embedded server under `home`."""
+
+    url: str | None = field(repr=False)
+    home: Path
+
+    def address(self) -> str:
+        """A URL that libpq accepts. This starts the embedded server if it is needed."""
+        if self.url is None:
+            return EmbeddedServer(self.home).start()
+        url = re.sub(r"^postgresql\+\w+:", "postgresql:", self.url)
+        try:
+            conninfo_to_dict(url)
+        except psycopg.ProgrammingError:
+            # libpq's own message quotes the URL, password and all.
+            raise UsageError("The database URL is not postgresql://USER@HOST:PORT/NAME.") from None
+        return url
+
+    def connect_as_is(self) -> Connection:
+        """Without looking at the schema. Every statement commits unless in `transaction()`."""
+        try:
+            connection = psycopg.connect(
+                self.address(),
+                autocommit=True,
+                connect_timeout=15,
+                application_name="fibrecat",
+                client_encoding="utf8",
+                **_KEEPALIVE,
+            )
+        except psycopg.OperationalError as error:
+            reason = " ".join(str(error).split("\n")[0].split())
+            raise UnreachableError(f"Cannot reach the database: {reason}") from None
+        connection.execute(_SESSION)
+        return connection
+
+    def connect(self) -> Connection:
+        """An empty database is migrated; one with another schema is refused."""
+        connection = self.connect_as_is()
+        found, wanted = revision(connection), latest_revision()
+        if found is None:
+            from db.migrate import upgrade
+
+            upgrade(self)
+        elif found != wanted:
+            connection.close()
+            way_out = "Run `fibrecat db upgrade`." if found < wanted else "Update fibrecat."
+            raise FibrecatError(f"The database has schema {found}, not {wanted}. {way_out}")
+        return connection
+
+
+def latest_revision() -> str:
+    """From the file names, because importing Alembic would slow every command."""
+    return max(path.name[:4] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+
+
+def revision(connection: Connection) -> str | None:
+    if scalar(connection, "SELECT to_regclass('store.alembic_version')") is None:
+        return None
+    found: str | None = scalar(connection, "SELECT max(version_num) FROM store.alembic_version")
+    return found
+
+
+def scalar(connection: Connection, query: Query, *parameters: object) -> Any:
+    """The first value of the first row, or None."""
+    row = connection.execute(query, parameters or None).fetchone()
+    return None if row is None else row[0]
+
+
+def lock_key(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
+
+
+def lock(connection: Connection, name: str, *, shared: bool = False) -> None:
+    """Wait for a named advisory lock, and hold it until the transaction ends."""
+    function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
+    connection.execute(f"SELECT {function}(%s::bigint)", [lock_key(name)])

@@ -1,0 +1,36 @@
+"""Riding out a restart of the server."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+import psycopg
+
+from db.connection import Connection, Database, UnreachableError
+from db.embedded import EmbeddedServerError
+
+Result = TypeVar("Result")
+
+
+def patiently(database: Database, seconds: float, action: Callable[[Connection], Result]) -> Result:
+    """Run `action` on a new connection, and again whenever that is lost.
+
+    Gives up once the server has been out of reach for `seconds`.
+    """
+    lost_at, pause = time.monotonic(), 0.1
+    while True:
+        try:
+            connection = database.connect()
+        except (UnreachableError, EmbeddedServerError, psycopg.OperationalError):
+            if time.monotonic() - lost_at >= seconds:
+                raise
+            time.sleep(pause := min(2 * pause, 5))
+            continue
+        try:
+            return action(connection)
+        except psycopg.OperationalError:
+            if not connection.broken:
+                raise
+            lost_at, pause = time.monotonic(), 0.1
+        finally:
+            connection.close()

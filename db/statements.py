@@ -1,0 +1,11 @@
+"""SQL kept in `.sql` files."""
+
+from importlib.resources import files
+
+from psycopg import sql
+
+
+def statement(name: str, schema: str = "vac") -> sql.Composed:
+    """The text of `db/sql/NAME.sql`, for `vac` or for a release's schema."""
+    text = (files("db") / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+    return sql.SQL(text).format(schema=sql.Identifier(schema))

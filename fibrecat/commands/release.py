@@ -1,0 +1,155 @@
+"""`fibrecat release` and `fibrecat report`."""
+
+import json
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from core.progress import say
+from fibrecat.commands.common import AsJson, choose, configured, connect, group, print_table
+
+app = group("Freeze the catalogue, compare releases, and write them to files.")
+Folder = Annotated[Path, typer.Option(metavar="DIR", file_okay=False)]
+Day = Annotated[
+    datetime | None, typer.Option(formats=["%Y-%m-%d", "%Y%m%d"], help="A UTC date of observation.")
+]
+
+
+@app.command()
+def create(
+    name: str,
+    title: str = "",
+    authors: str = "",
+    abstract: str = "",
+    since: Day = None,
+    until: Day = None,
+    shot: Annotated[list[int] | None, typer.Option(help="Only this shot. May be repeated.")] = None,
+    instrument: Annotated[
+        list[str] | None, typer.Option(help="Only this instrument. May be repeated.")
+    ] = None,
+    allow_pending: Annotated[
+        bool, typer.Option("--allow-pending", help="Release unfinished work.")
+    ] = False,
+) -> None:
+    """Take a snapshot that nothing done later can change."""
+    from reports.releases import Selection, create_release
+
+    dates = (day and day.date() for day in (since, until))
+    selection = Selection(next(dates), next(dates), tuple(shot or ()), tuple(instrument or ()))
+    with connect() as connection:
+        release = create_release(
+            connection,
+            name,
+            selection,
+            title=title,
+            authors=authors,
+            abstract=abstract,
+            allow_pending=allow_pending,
+        )
+    say(f"Created release {release.name} with {release.n_spectra} spectra.")
+
+
+@app.command("list")
+def list_all() -> None:
+    """Show the releases."""
+    from reports.releases import list_releases
+
+    with connect() as connection:
+        rows = [
+            (r.name, f"{r.created_at:%Y-%m-%d %H:%M}", r.n_spectra, r.title)
+            for r in list_releases(connection)
+        ]
+    print_table(["name", "created", "spectra", "title"], rows)
+
+
+@app.command()
+def diff(first: str, second: str, as_json: AsJson = False) -> None:
+    """Show what was added, removed and changed from one release to another."""
+    from reports.diff import compare
+    from reports.releases import find_release
+
+    with connect() as connection:
+        found = compare(
+            connection, *(find_release(connection, name).name for name in (first, second))
+        )
+    if as_json:
+        print(json.dumps([asdict(difference) for difference in found], indent=1))
+        return
+    print_table(
+        ["table", "added", "removed", "changed"],
+        [(d.relation, d.added, d.removed, d.changed) for d in found],
+    )
+    changes = [
+        (
+            f"{d.relation}.{c.column}",
+            c.rows,
+            *(None if v is None else f"{v:.4g}" for v in (c.median, c.largest)),
+        )
+        for d in found
+        for c in d.columns
+    ]
+    if changes:
+        print()
+        print_table(["column", "rows", "median change", "largest"], changes)
+
+
+@app.command()
+def export(
+    name: str,
+    out: Folder,
+    formats: Annotated[
+        str, typer.Option("--format", help="Separated by commas.")
+    ] = "fits,parquet,votable,csv,mrt",
+    spectra: Annotated[bool, typer.Option("--spectra", help="Also write the spectra.")] = False,
+    labels: Annotated[
+        bool, typer.Option("--labels", help="Also write other surveys' values.")
+    ] = False,
+) -> None:
+    """Write a release to files, one for each table and format."""
+    from reports import export as exports
+    from reports.formats import SUFFIXES
+    from reports.releases import find_release
+
+    suffixes = {SUFFIXES[choose(word, SUFFIXES, "a format")] for word in formats.split(",")}
+    with connect() as connection:
+        release = find_release(connection, name)
+        count = exports.export(
+            connection, release, out, suffixes, with_spectra=spectra, with_labels=labels
+        )
+    say(f"Wrote {count} files and a manifest to {out}.")
+
+
+@app.command()
+def verify(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Check an export against its manifest."""
+    from reports import manifest
+
+    count, faults = manifest.verify(folder)
+    say("\n".join(faults) or f"All {count} files are intact.")
+    raise typer.Exit(bool(faults))
+
+
+def report(
+    name: str,
+    out: Folder,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="GROUP", help="The label group of a cluster's members.")
+    ] = None,
+    isochrone: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="That cluster's PARSEC isochrone.")
+    ] = None,
+) -> None:
+    """Write a release's validation figures and candidate browser as a static site."""
+    from analysis.rv.job import model_of
+    from reports.releases import find_release
+    from reports.site.report import write_report
+
+    settings, database = configured()
+    with database.connect() as connection:
+        write_report(
+            connection, find_release(connection, name), out, model_of(settings), cluster, isochrone
+        )
+    say(f"Wrote {out / 'index.html'}.")

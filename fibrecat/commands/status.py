@@ -1,0 +1,38 @@
+"""`fibrecat status`."""
+
+import json
+from dataclasses import asdict
+
+from fibrecat.commands.common import AsJson, connect, print_table
+
+
+def status(as_json: AsJson = False) -> None:
+    """Show what is done, pending and failed, and why."""
+    from analysis.registry import ANALYSES
+    from db.status import read_status
+
+    with connect() as connection:
+        found = read_status(connection, {a.name: a.resolution for a in ANALYSES.values()})
+    if as_json:
+        print(json.dumps(asdict(found), indent=1))
+        return
+    print(
+        f"Spectra: {found.spectra['low']} low-resolution, {found.spectra['high']} high-resolution"
+    )
+    times = ", ".join(f"{kind} {time}" for kind, time in found.last_ingest.items())
+    print(f"Last good ingest: {times or 'none'}\n")
+    rows = [
+        *found.analyses.items(),
+        *((f"{n} (not current)", p) for n, p in found.next_versions.items()),
+    ]
+    header = ["analysis", "version", "done", "pending", "failed"]
+    print_table(header, ([name, *vars(progress).values()] for name, progress in rows))
+    for title, problems in (
+        ("Failed spectra (all are in vac.failures)", found.failures),
+        ("Files with faults", found.failed_files),
+        ("Files that wait", found.waiting_files),
+    ):
+        if problems:
+            print(
+                f"\n{title}:", *(f"  {p.name} ({p.kind}): {p.reason}" for p in problems), sep="\n"
+            )

@@ -1,0 +1,145 @@
+"""Fitting files directly, with the readers of ingest and the science of the workers."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from analysis.result import Measurement
+from analysis.rv import job as rv_job
+from analysis.uves import job as uves_job
+from core.errors import BadInputError, describe
+from core.flags import flag_names
+from core.progress import progress_bar, say
+from core.settings import Settings
+from core.spectrum import Resolution, Spectrum
+from ingest.readers.files import SPECTRUM_SUFFIXES, find_files, has_suffix
+from ingest.readers.highres import Stated, are_two_chips, join_chips, read_high_resolution
+from ingest.readers.lowres import UnknownLayoutError, open_spectra
+
+if TYPE_CHECKING:
+    from reports.formats.table import Table
+
+Row = dict[str, Any]
+AT_A_TIME = 500
+
+
+@dataclass
+class LooseFits:
+    settings: Settings
+    stated: Stated
+    plots: Path | None
+    failed: bool = False
+
+    def run(self, paths: Sequence[Path]) -> list[Row]:
+        files = find_files(paths, lambda path: has_suffix(path, SPECTRUM_SUFFIXES))
+        rows: list[Row] = []
+        chips: list[Spectrum] = []
+        with progress_bar("Fitting", len(files)) as advance:
+            for path in files:
+                with self._reporting(str(path)):
+                    rows += self._file(path, chips)
+                advance(1)
+        for lone in chips:
+            with self._reporting(lone.name):
+                rows.append(self._high(lone))
+        return rows
+
+    @contextmanager
+    def _reporting(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except (BadInputError, OSError, ArithmeticError, ValueError) as error:
+            self._complain(f"{name}: {getattr(error, 'strerror', None) or describe(error)}")
+
+    def _complain(self, message: str) -> None:
+        say(message)
+        self.failed = True
+
+    def _file(self, path: Path, chips: list[Spectrum]) -> list[Row]:
+        """A spectrum that may be one of two chips waits in `chips` for the other."""
+        try:
+            with open_spectra(path) as file:
+                rows = []
+                for start in range(0, len(file), AT_A_TIME):
+                    spectra = file.spectra(
+                        start,
+                        start + AT_A_TIME,
+                        lambda fault: self._complain(f"{path}: left out {fault}"),
+                    )
+                    rows += (
+                        self._low(spectra)
+                        if file.resolution is Resolution.LOW
+                        else map(self._high, spectra)
+                    )
+                return rows
+        except UnknownLayoutError:
+            spectrum = read_high_resolution(path, self.stated)
+        uves_job.check(self.settings, spectrum)
+        for i, other in enumerate(chips):
+            if are_two_chips(spectrum, other):
+                return [self._high(join_chips(spectrum, chips.pop(i)))]
+        if spectrum.exposure and spectrum.wavelength[-1] - spectrum.wavelength[0] < 1300:
+            chips.append(spectrum)
+            return []
+        return [self._high(spectrum)]
+
+    @cached_property
+    def _fit_high(self) -> Callable[[Spectrum], Any]:
+        return uves_job.fitter(self.settings)
+
+    def _high(self, spectrum: Spectrum) -> Row:
+        fit, parameters = self._fit_high(spectrum)
+        if self.plots and fit:
+            from reports.figures.fits import plot_segments
+
+            plot_segments(fit, spectrum.name, _stem(self.plots, spectrum))
+        return _row(spectrum, parameters)
+
+    def _low(self, spectra: list[Spectrum]) -> list[Row]:
+        pairs = list(zip(spectra, rv_job.analyser(self.settings)(spectra), strict=True))
+        if self.plots:
+            from analysis.rv.fit import best_model
+            from analysis.rv.model import load_model
+            from reports.figures.fits import plot_whole
+
+            model = load_model(rv_job.model_of(self.settings))
+            for spectrum, fitted in pairs:
+                if fitted.shift is not None:
+                    plot_whole(
+                        spectrum, best_model(spectrum, fitted, model), _stem(self.plots, spectrum)
+                    )
+        return [_row(*pair) for pair in pairs]
+
+
+def _stem(folder: Path, spectrum: Spectrum) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / re.sub(r"[^\w.+-]", "_", spectrum.name)[:200]
+
+
+def _row(spectrum: Spectrum, result: Measurement) -> Row:
+    row = {"name": spectrum.name, "object": spectrum.object, "snr": spectrum.snr, **vars(result)}
+    row |= {"barycorr": spectrum.barycorr, "flags": int(result.flags)}
+    row["flag_names"] = " ".join(flag_names(result.flags))
+    return {k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in row.items()}
+
+
+def as_table(rows: list[Row]) -> "Table":
+    import pyarrow as pa
+
+    from reports.formats.table import Table
+
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = {name: pa.array([row.get(name) for row in rows]) for name in names}
+    empty = {
+        n: pa.string() if n == "object" else pa.float64()
+        for n, c in columns.items()
+        if c.type == pa.null()
+    }
+    return Table.in_memory(
+        "fits", pa.table(columns | {n: columns[n].cast(kind) for n, kind in empty.items()})
+    )

@@ -1,0 +1,1 @@
+"""From files and the Gaia archive to spectra, sources and labels in the database."""

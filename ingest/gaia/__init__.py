@@ -1,0 +1,1 @@
+"""Gaia sources: from the archive or from files, cached in the database, linked to spectra."""

@@ -1,0 +1,141 @@
+"""The Gaia archive, asked once for each patch of sky.
+
+A source's id begins with its HEALPix pixel, so a tile is a range of ids, which any TAP server
+finds by index.
+"""
+
+import contextlib
+import io
+import socket
+import time
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from astropy_healpix import xyz_to_healpix
+from tenacity import Retrying, stop_after_attempt, wait_exponential
+
+from core.arrays import Floats
+from core.errors import describe
+from core.settings import GaiaSettings
+from core.sky import ARCSEC, east_and_north, unit_vectors
+from db.connection import Connection, lock
+from ingest.driver import ArchiveError
+from ingest.gaia.catalogue import COLUMNS, EPOCHS, add_sources
+from ingest.readers.tables import convert, from_astropy
+
+NSIDE, ID_SHIFT = 256, 43  # tiles are 14 arcmin wide
+ID_MARGIN = 30.0  # arcsec; an id was fixed before its final position
+SAMPLING = 30.0  # arcsec; a tile that slips between samples pokes in by less than the margin
+PAGE_ROWS = 100_000
+ARCHIVE_NAMES = {name: name.replace("_err", "_error") for name in COLUMNS}
+
+
+def tiles_around(ra: Floats, dec: Floats, radius: float) -> list[int]:
+    """The tiles that can hold a source within `radius` arcsec of any of these positions."""
+    reach = radius + ID_MARGIN + SAMPLING
+    axis = np.linspace(-reach, reach, 2 * int(reach / SAMPLING) + 3)
+    x, y = (grid.ravel() for grid in np.meshgrid(axis, axis))
+    offsets = np.array([x, y]).T[np.hypot(x, y) <= reach + SAMPLING / 2] * ARCSEC
+    tiles: set[int] = set()
+    for centre, *plane in zip(unit_vectors(ra, dec), *east_and_north(ra, dec), strict=True):
+        points = centre + offsets @ np.array(plane)
+        points /= np.linalg.norm(points, axis=1, keepdims=True)
+        tiles.update(xyz_to_healpix(*points.T, NSIDE, order="nested").tolist())
+    return sorted(tiles)
+
+
+def missing_tiles(connection: Connection, release: str, tiles: Iterable[int]) -> list[int]:
+    rows = connection.execute(
+        """SELECT unnest(%s::integer[]) EXCEPT
+           SELECT tile FROM store.gaia_tiles WHERE gaia_release = %s AND tile = ANY(%s::integer[])
+           ORDER BY 1""",
+        [wanted := list(tiles), release, wanted],
+    )
+    return [row[0] for row in rows]
+
+
+@dataclass
+class Archive:
+    """Once it has failed it is not asked again, so that an outage costs one wait for each run."""
+
+    settings: GaiaSettings
+    release: str
+    _failure: str | None = None
+    _columns: str | None = None
+
+    @property
+    def table(self) -> str:
+        return self.settings.table or f"gaia{self.release}.gaia_source"
+
+    def fetch(self, connection: Connection, tile: int) -> None:
+        """Store a tile whole, unless another job has just done so."""
+        with connection.transaction():
+            lock(connection, f"tile {tile}")
+            if missing_tiles(connection, self.release, [tile]):
+                add_sources(connection, self.release, self._download(tile))
+                query = "INSERT INTO store.gaia_tiles (gaia_release, tile) VALUES (%s, %s)"
+                connection.execute(query, [self.release, tile])
+
+    def _download(self, tile: int) -> pd.DataFrame:
+        retrying = Retrying(
+            stop=stop_after_attempt(self.settings.attempts),
+            wait=wait_exponential(self.settings.backoff_s, max=120),
+            sleep=time.sleep,
+            reraise=True,
+        )
+        if self._failure is None:
+            try:
+                return retrying(self._sources, tile << ID_SHIFT, ((tile + 1) << ID_SHIFT) - 1)
+            except Exception as error:  # astroquery's exceptions share no base class
+                self._failure = describe(error)[:300]
+        raise ArchiveError(f"the Gaia archive did not answer in full ({self._failure})")
+
+    def _sources(self, first: int, last: int) -> pd.DataFrame:
+        """Servers cut answers short without a word, so count first, then page up to the count."""
+        where = f"FROM {self.table} WHERE source_id BETWEEN {{}} AND {last}"
+        expected = int(self._ask(f"SELECT TOP 1 COUNT(*) AS n {where.format(first)}")[0][0])
+        if self._columns is None:
+            present = {
+                name.lower() for name in self._ask(f"SELECT TOP 1 * FROM {self.table}").colnames
+            }
+            self._columns = ", ".join(name for name in ARCHIVE_NAMES.values() if name in present)
+        pages = []
+        while not pages or (len(pages[-1]) and sum(map(len, pages)) < expected):
+            query = (
+                f"SELECT TOP {PAGE_ROWS} {self._columns} {where.format(first)} ORDER BY source_id"
+            )
+            raw = from_astropy(self._ask(query), COLUMNS)
+            pages.append(pd.DataFrame({n: convert(raw[n], n, COLUMNS[n].kind) for n in raw}))
+            first = int(pages[-1]["source_id"].max()) + 1 if len(raw) else first
+        sources = pd.concat(pages, ignore_index=True)
+        if (found := sources["source_id"].nunique()) != expected:
+            raise ArchiveError(f"it sent {found} of {expected} rows")
+        if "ref_epoch" not in sources:
+            if (epoch := self.settings.epoch or EPOCHS.get(self.release)) is None:
+                raise ArchiveError(f"{self.table} has no ref_epoch: set gaia.epoch")
+            sources["ref_epoch"] = epoch
+        return sources
+
+    def _ask(self, adql: str) -> Any:
+        # Not astroquery.gaia, which contacts ESA when it is imported.
+        from astroquery.utils.tap import TapPlus
+
+        with _patient_and_quiet(self.settings.timeout_s):
+            tap = TapPlus(url=self.settings.url, verbose=False)
+            return tap.launch_job(adql, output_format="votable").get_results()
+
+
+@contextlib.contextmanager
+def _patient_and_quiet(timeout: float) -> Iterator[None]:
+    """astroquery has no time-out of its own, and prints to standard output."""
+    before = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(timeout)
+    try:
+        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        socket.setdefaulttimeout(before)

@@ -1,0 +1,131 @@
+"""HETDEX's HDF5 shot files. They are gigabytes, so only the index and chosen rows are read."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from core import virus
+from core.arrays import Ints, Mask
+from core.errors import BadInputError, parsing
+from core.settings import HetdexSettings
+from core.sky import unit_vectors
+from ingest.hetdex.corrections import Corrections, corrections_for, release_in
+from ingest.hetdex.shot import Light, Shot, mean_of_exposures
+
+MAX_FIBRES = 1_000_000
+BIN_ANGSTROM = 2.0
+IGNORED_MASK_BITS = 2048  # BADCAL marks calibration residuals that are negligible for stars
+FULL_FRAME_SKY = ("calfib_ffsky", "spec_fullsky_sub")
+
+
+def mask_file(path: Path) -> Path:
+    return path.with_name(f"m{path.name}")
+
+
+@contextmanager
+def open_shot_file(path: Path, settings: HetdexSettings) -> Iterator[Shot]:
+    with ExitStack() as stack:
+
+        def opened(file: Path) -> Any:
+            # Without a chunk cache, HDF5 reads single rows and not the chunks around them.
+            return stack.enter_context(h5py.File(file, "r", rdcc_nbytes=0, locking=False))
+
+        with parsing("a HETDEX shot file"):
+            file = opened(path)
+            if "Shot" not in file or "Data/Fibers" not in file:
+                raise BadInputError(
+                    "has no /Shot and /Data/Fibers tables, so it is not a shot file"
+                )
+            masks = (opened(mask_file(path)) if mask_file(path).exists() else file).get("CalfibDQ")
+            shot = _describe(path, file, masks, settings)
+        yield shot
+
+
+def _describe(path: Path, file: Any, masks: Any, settings: HetdexSettings) -> Shot:
+    fibres, header = file["Data/Fibers"], file["Shot"][0]
+    table = file.get("Data/FiberIndex", fibres)
+    if len(fibres) > MAX_FIBRES:
+        raise BadInputError(f"has more than the limit of {MAX_FIBRES} fibres")
+    if len(table) != len(fibres) or (masks is not None and len(masks) != len(fibres)):
+        raise BadInputError("has a fibre index or mask table of another length than its fibres")
+    index = table.fields(["multiframe", "ra", "dec"])[:]
+    columns = fibres.dtype.names
+    flux_column = "calfib"
+    if settings.sky == "fullframe":
+        flux_column = next((name for name in FULL_FRAME_SKY if name in columns), FULL_FRAME_SKY[0])
+    for name in (flux_column, "calfibe"):
+        if name not in columns or fibres.dtype[name].shape != virus.WAVELENGTH.shape:
+            raise BadInputError(f"has no column {name} of 1036 pixels")
+
+    def recorded(*names: str) -> float | None:
+        found = (mean_of_exposures(header[n]) for n in names if n in header.dtype.names)
+        return next(found, None)
+
+    if (mjd := recorded("mjd")) is None:
+        raise BadInputError("records no date for any exposure")
+    by_layout = "hdr2.1" if FULL_FRAME_SKY[1] in columns else None
+    release = (settings.data_release or by_layout or release_in(path) or "unknown").lower()
+    corrections = corrections_for(release, int(header["shotid"]), settings.wd_correction)
+    # multi_<spectrograph>_<slot>_<ifu>_<amplifier>, in runs of 112 rows
+    starts = np.flatnonzero(np.r_[True, index["multiframe"][1:] != index["multiframe"][:-1]])
+    slots, run_ifu = np.unique(
+        [f[10:13].decode() for f in index["multiframe"][starts]], return_inverse=True
+    )
+    return Shot(
+        shot_id=int(header["shotid"]),
+        ra=float(header["ra"]),
+        dec=float(header["dec"]),
+        position_angle=float(header["pa"]),
+        mjd=mjd,
+        seeing=recorded("fwhm_virus", "fwhm_moffat"),
+        throughput=recorded("response_4540"),
+        data_release=release,
+        vectors=unit_vectors(
+            np.where(np.abs(index["dec"]) <= 90, index["ra"], np.nan), index["dec"]
+        ),
+        ifu=np.repeat(run_ifu, np.diff(starts, append=len(index))),
+        ifu_names=slots.tolist(),
+        read=lambda rows: _read(fibres, masks, flux_column, corrections, rows),
+        names=lambda rows: _rows(table, rows, ["fiber_id"])["fiber_id"].astype(str).tolist(),
+        corrections=corrections.applied + (() if masks is None else ("mask table",)),
+        missing_corrections=corrections.missing,
+    )
+
+
+def _rows(table: Any, rows: Ints, names: list[str]) -> Any:
+    """Some columns of ascending rows. A selection of points is HDF5's fast path."""
+    values = np.empty(len(rows), [(name, table.dtype[name]) for name in names])
+    if len(rows):
+        with parsing("a HETDEX shot file"):
+            space = table.id.get_space()
+            space.select_elements(rows[:, None])
+            table.id.read(h5py.h5s.create_simple(values.shape), space, values)
+    return values
+
+
+def _read(fibres: Any, masks: Any, column: str, corrections: Corrections, rows: Ints) -> Light:
+    optional = ["flag", "amp", "fibnum"] + (["fiber_to_fiber"] if masks is None else [])
+    present = [name for name in optional if name in fibres.dtype.names]
+    values = _rows(fibres, rows, [column, "calfibe", *present])
+    flux, error = values[column], values["calfibe"]
+    good = (error > 1e-8) & (error < 1e18) & (flux != 0) & (np.abs(flux) < 1e18)
+    if masks is not None:
+        good &= _rows(masks, rows, ["calfib_dq"])["calfib_dq"] & ~IGNORED_MASK_BITS == 0
+    if "fiber_to_fiber" in present:
+        good[~(np.median(values["fiber_to_fiber"], axis=1) > 0.5)] = False
+    if "flag" in present:
+        good[values["flag"] == 0] = False
+    if corrections.noisy_edges:
+        error[_at_edge(values)] *= 1.07
+    scale = np.float32(corrections.factor / BIN_ANGSTROM)
+    sigma = np.where(good, error * scale, np.inf)
+    return Light(np.where(good, flux * scale, 0), 1 / (sigma * sigma))
+
+
+def _at_edge(values: Any) -> Mask:
+    first = np.isin(values["amp"], [b"LL", b"RU"])
+    return np.asarray(np.where(first, values["fibnum"] <= 12, values["fibnum"] >= 101))

@@ -1,0 +1,187 @@
+"""From a shot and the Gaia sources in it to matches and spectra. No file or database is in reach."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from core import virus
+from core.arrays import Floats, Ints, Mask
+from core.continuum import boosted_median, filled, well_covered
+from core.flags import Flag
+from core.settings import HetdexSettings
+from core.sky import coordinates
+from core.spectrum import Frame, Spectrum
+from ingest.barycentric import HET, barycentric_velocity
+from ingest.hetdex.extraction import extract
+from ingest.hetdex.profile import PIVOT, Profile, refine
+from ingest.hetdex.shot import Light, Shot
+
+MATCH_RADIUS = 3.0
+APERTURE = 3.0 + virus.FIBRE_RADIUS  # takes every fibre that overlaps 3 arcsec
+SEARCH_RADIUS = 7.0
+NEIGHBOUR_CORE = 2.5  # fibres this near a neighbour pin down its flux
+UNRESOLVED = 0.8  # closer stars cannot be told apart
+NEGLIGIBLE_LIGHT, BLENDED_LIGHT = 0.003, 0.1
+MAX_NEIGHBOURS, MAX_PROFILE_STARS = 8, 16
+MIN_COVERAGE = 0.05
+TYPICAL_SEEING = 1.8
+# HETDEX saturates near G = 14 (Hawkins et al. 2021). The flux per Å is that of such a star's
+# brightest fibre in good seeing.
+SATURATING_MAGNITUDE, SATURATING_FLUX = 14.0, 500.0
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Gaia sources at the shot's epoch."""
+
+    source_id: Ints
+    vectors: Floats
+    magnitude: Floats
+
+
+@dataclass(frozen=True)
+class Match:
+    source_id: int
+    fibres: Ints
+    separations: Floats
+    coverage: float
+    spectrum: Spectrum | None
+
+
+@dataclass(frozen=True)
+class _Target:
+    """`stars` are those solved together, the target first. `unsolved` is the light of others
+    in its aperture, relative to its own."""
+
+    stars: Ints
+    fibres: Ints
+    aperture: Mask
+    unsolved: float
+
+
+class Field:
+    """The geometry of one shot: which stars light which fibres."""
+
+    def __init__(self, shot: Shot, sources: Sources, settings: HetdexSettings) -> None:
+        self.shot, self.sources, self.settings = shot, sources, settings
+        seeing = shot.seeing if shot.seeing and 0.8 < shot.seeing < 6 else TYPICAL_SEEING
+        self.profile = Profile(seeing, spaxel_area=shot.spaxel_area)
+        self.stars, self.fibres = shot.to_plane(sources.vectors), shot.to_plane(shot.vectors)
+        self.brightness = 10 ** (-0.4 * np.nan_to_num(sources.magnitude, nan=21.0))
+        self._star_tree = KDTree(self.stars)
+        placed = np.flatnonzero(np.isfinite(self.fibres[:, 0]))
+        tree = KDTree(self.fibres[placed], 64, compact_nodes=False, balanced_tree=False)
+        nearby = tree.query_ball_point(
+            self.stars, SEARCH_RADIUS + NEIGHBOUR_CORE, return_sorted=True
+        )
+        self.targets = [
+            self._target(star, placed[rows])
+            for star, rows in enumerate(nearby)
+            if rows and self._distances([star], placed[rows]).min() <= MATCH_RADIUS
+        ]
+        self.rows = np.unique(np.concatenate([np.empty(0, int), *(t.fibres for t in self.targets)]))
+
+    def _offsets(self, stars: Ints | list[int], fibres: Ints) -> Floats:
+        return np.asarray(self.fibres[fibres] - self.stars[stars, None])
+
+    def _distances(self, stars: Ints | list[int], fibres: Ints) -> Floats:
+        offsets = self._offsets(stars, fibres)
+        return np.asarray(np.hypot(offsets[..., 0], offsets[..., 1]))
+
+    def _target(self, star: int, fibres: Ints) -> _Target:
+        aperture = self._distances([star], fibres)[0] <= APERTURE
+        around = self._star_tree.query_ball_point(self.stars[star], 1.5 * SEARCH_RADIUS)
+        stars = np.array([star, *sorted(set(around) - {star})])
+        light = np.ones(1)
+        if len(stars) > 1:
+            share = self.profile.share_at(self._offsets(stars, fibres[aperture]), np.array([PIVOT]))
+            light = self.brightness[stars] * (share[..., 0] @ share[0, :, 0])
+            light /= light[0]
+        solved = [0]
+        for i in np.argsort(-light) if self.settings.deblend else ():
+            gaps = np.hypot(*(self.stars[stars[solved]] - self.stars[stars[i]]).T)
+            if light[i] > NEGLIGIBLE_LIGHT and gaps.min() > UNRESOLVED:
+                solved = [*solved, i][: 1 + MAX_NEIGHBOURS]
+        used = aperture | (self._distances(stars[solved], fibres) <= NEIGHBOUR_CORE).any(axis=0)
+        unsolved = float(light.sum() - light[solved].sum())
+        return _Target(stars[solved], fibres[used], aperture[used], unsolved)
+
+    def _light_of(self, target: _Target, light: Light) -> Light:
+        places = np.searchsorted(self.rows, target.fibres)
+        return Light(light.flux[places], light.ivar[places])
+
+    def refined_profile(self, light: Light) -> Profile:
+        """From the brightest lone stars that are well inside an IFU and not saturated."""
+        lone = [
+            target
+            for target in self.targets
+            if len(target.stars) == 1
+            and target.unsolved < 0.01
+            and self.sources.magnitude[target.stars[0]] > SATURATING_MAGNITUDE
+            and self._distances(target.stars, target.fibres).min() < 1.2
+        ]
+        lone.sort(key=lambda target: -self.brightness[target.stars[0]])
+        most = MAX_PROFILE_STARS if self.shot.spaxel_area is None else 3
+        stars = [
+            (self._offsets(t.stars, t.fibres)[0], self._light_of(t, light)) for t in lone[:most]
+        ]
+        return (
+            refine(self.profile, stars) if stars and self.settings.refine_profile else self.profile
+        )
+
+    def extract(self, light: Light, profile: Profile) -> list[Match]:
+        stars = [target.stars[0] for target in self.targets]
+        ra, dec = coordinates(self.sources.vectors[stars])
+        barycorr = barycentric_velocity(ra, dec, self.shot.mjd, HET)
+        places = zip(ra.tolist(), dec.tolist(), barycorr.tolist(), strict=True)
+        return [
+            self._match(target, self._light_of(target, light), profile, *place)
+            for target, place in zip(self.targets, places, strict=True)
+        ]
+
+    def _match(
+        self,
+        target: _Target,
+        light: Light,
+        profile: Profile,
+        ra: float,
+        dec: float,
+        barycorr: float,
+    ) -> Match:
+        star, shot = target.stars[0], self.shot
+        source_id = int(self.sources.source_id[star])
+        share = profile.share(self._offsets(target.stars, target.fibres))
+        found = extract(light, share, target.aperture, self.settings.reject_cosmic_rays)
+        flux, coverage = found.flux[0], float(np.median(found.coverage))
+        spectrum = None
+        if coverage >= MIN_COVERAGE:
+            levels = np.median(np.nan_to_num(found.flux[:, 400:900:4]), axis=1).clip(1e-3)
+            inside = levels * share[:, target.aperture, 650].sum(axis=1)
+            # Cubes give the light of a spaxel, not of a fibre.
+            peak = levels[0] * share[0, :, 650].max() * 1.77 / (shot.spaxel_area or 1.77)
+            bright = self.sources.magnitude[star] < SATURATING_MAGNITUDE or peak > SATURATING_FLUX
+            smooth = filled(virus.WAVELENGTH, flux, well_covered(flux, found.coverage))
+            spectrum = Spectrum(
+                f"{shot.shot_id}:{source_id}",
+                virus.WAVELENGTH,
+                flux,
+                found.error,
+                found.coverage,
+                boosted_median(virus.WAVELENGTH, smooth),
+                instrument=virus.NAME,
+                resolving_power=virus.RESOLVING_POWER,
+                frame=Frame.TOPOCENTRIC,
+                barycorr=barycorr,
+                ra=ra,
+                dec=dec,
+                mjd=shot.mjd,
+                source_id=source_id,
+                shot_id=shot.shot_id,
+                contamination=float(inside[1:].sum() / inside[0]) + target.unsolved,
+                flags=Flag.SATURATED.when(bright)
+                | Flag.BLENDED.when(target.unsolved > BLENDED_LIGHT),
+            )
+        separations = self._distances([star], target.fibres)[0]
+        close = separations <= MATCH_RADIUS
+        return Match(source_id, target.fibres[close], separations[close], coverage, spectrum)

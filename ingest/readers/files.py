@@ -1,0 +1,103 @@
+"""Opening files that may be compressed, empty, cut short or too large."""
+
+import bz2
+import gzip
+import lzma
+import re
+import tempfile
+import warnings
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from core.errors import BadInputError, parsing
+
+FITS_SUFFIXES = {".fits", ".fit", ".fts"}
+SPECTRUM_SUFFIXES = {".txt", ".dat", ".csv", ".tsv", ".asc", ".ascii", *FITS_SUFFIXES}
+MB = 10**6
+MAX_SPECTRUM_BYTES = 200 * MB
+MAX_TABLE_BYTES = 8000 * MB
+MAX_COMPRESSION = 200  # real tables and spectra shrink by less than 30 times
+_DECOMPRESSORS: dict[bytes, Callable[[Path], IO[bytes] | gzip.GzipFile]] = {
+    b"\x1f\x8b": gzip.GzipFile,
+    b"BZh": bz2.BZ2File,
+    b"\xfd7zXZ": lzma.LZMAFile,
+}
+
+
+def head(path: Path, size: int = 512) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(size)
+
+
+def is_fits(path: Path) -> bool:
+    return head(path).startswith(b"SIMPLE  =")
+
+
+@contextmanager
+def uncompressed(path: Path, limit: int) -> Iterator[Path]:
+    """The file itself, or a scratch copy if it is compressed."""
+    size, start = path.stat().st_size, head(path)
+    opener = next((f for magic, f in _DECOMPRESSORS.items() if start.startswith(magic)), None)
+    if opener is None or size > limit:
+        _check_size(size, limit)
+        yield path
+        return
+    with tempfile.NamedTemporaryFile() as copy, opener(path) as stream:
+        while True:
+            with parsing("a compressed file; it may be truncated"):
+                block = stream.read(16 * MB)
+            copy.write(block)
+            _check_size(copy.tell(), limit)
+            if copy.tell() > 50 * MB + MAX_COMPRESSION * size:
+                raise BadInputError(f"expands more than {MAX_COMPRESSION} times, which data do not")
+            if not block:
+                break
+        copy.flush()
+        yield Path(copy.name)
+
+
+def _check_size(size: int, limit: int) -> None:
+    if size == 0:
+        raise BadInputError("is empty")
+    if size > limit:
+        raise BadInputError(f"holds more than the limit of {limit // MB} MB")
+
+
+@contextmanager
+def open_fits(path: Path) -> Iterator[Any]:
+    """An uncompressed FITS file's HDUs, after checking that it is all there."""
+    from astropy.io import fits
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # archives are full of non-standard cards
+        with parsing("FITS"):
+            hdus = fits.open(path, lazy_load_hdus=False)
+        with hdus:
+            with parsing("FITS"):
+                last = hdus.fileinfo(len(hdus) - 1)
+            missing = last["datLoc"] + last["datSpan"] - path.stat().st_size
+            # Some writers leave out the padding of the last block.
+            if missing >= 2880 or (missing < 0 and missing % 2880):
+                raise BadInputError("is truncated")
+            yield hdus
+
+
+def has_suffix(path: Path, suffixes: Collection[str]) -> bool:
+    """In any letter case, and with or without a compression suffix after it."""
+    return Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())).suffix in suffixes
+
+
+def find_files(paths: Sequence[Path], belongs: Callable[[Path], bool]) -> list[Path]:
+    """Named files, and matching ones under named folders. Hidden files are copies under way."""
+    found = []
+    for path in paths:
+        if not path.is_dir():
+            found.append(path)
+            continue
+        for file in sorted(path.rglob("*")):
+            hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
+            if not hidden and belongs(file) and not file.is_dir():
+                found.append(file)
+    return list(dict.fromkeys(file.absolute().parent.resolve() / file.name for file in found))

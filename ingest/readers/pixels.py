@@ -1,0 +1,94 @@
+"""From the arrays that a file holds to ascending air wavelengths with NaN at bad pixels."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.ndimage import binary_dilation, binary_opening
+
+from core.arrays import Floats, Mask
+from core.errors import BadInputError
+from core.spectrum import Medium, noise_from_scatter
+from core.wavelengths import vacuum_to_air
+
+MAX_PIXELS = 3_000_000
+MIN_PIXELS = 20
+FILL_RUN = 40  # equal neighbours that mark a filled gap
+NOISE_BLOCK = 2000
+BEST_SNR = 2000
+
+
+def tidy_pixels(
+    wavelength: Floats, flux: Floats, error: Floats | None, medium: Medium
+) -> tuple[Floats, Floats, Floats]:
+    """Wavelength, flux and error. Errors that are absent are estimated from the scatter."""
+    if len(wavelength) > MAX_PIXELS:
+        raise BadInputError(f"has more than the limit of {MAX_PIXELS} pixels")
+    if error is None:
+        error = np.zeros(len(flux))
+    if not len(wavelength) == len(flux) == len(error):
+        raise BadInputError("has wavelengths, fluxes and errors of different lengths")
+    pixels = np.array([wavelength, flux, error], dtype=float)
+    pixels = pixels[:, np.isfinite(pixels[0]) & (pixels[0] > 0)]
+    if pixels.shape[1] < MIN_PIXELS:
+        raise BadInputError(f"has only {pixels.shape[1]} pixels with a wavelength")
+    pixels[0] *= _to_angstrom(pixels[0])
+    pixels[1:, ~_usable(*pixels[1:])] = np.nan
+    if (np.diff(pixels[0]) <= 0).any():
+        pixels = _average_repeats(_in_order(pixels))
+    wavelength, flux, error = pixels
+    good = np.isfinite(flux)
+    if good.sum() < MIN_PIXELS:
+        raise BadInputError(f"has only {good.sum()} good pixels")
+    if not (error > 0).any():
+        error[good] = _estimated_errors(flux[good])
+    if medium is Medium.VACUUM:
+        wavelength = vacuum_to_air(wavelength)
+    return wavelength, flux, error
+
+
+def _to_angstrom(wavelength: Floats) -> float:
+    """Headers misstate the unit, but optical wavelengths give it away."""
+    middle = wavelength[len(wavelength) // 2]
+    for factor in (1.0, 10.0, 1e4, 1e10):
+        if 2500 < middle * factor <= 25000:
+            return factor
+    raise BadInputError(f"has wavelengths near {middle:g}, which are not optical in Å, nm or µm")
+
+
+def _usable(flux: Floats, error: Floats) -> Mask:
+    good = np.isfinite(flux) & (flux != 0)
+    stated = np.isfinite(error) & (error > 0)
+    if stated.any():
+        good &= stated
+    repeats = np.r_[False, flux[1:] == flux[:-1]] & good
+    if repeats.sum() >= FILL_RUN:
+        good &= ~binary_dilation(binary_opening(repeats, np.ones(FILL_RUN)))
+    return good
+
+
+def _in_order(pixels: Floats) -> Floats:
+    """Where echelle orders overlap, each keeps its own half, for their levels may differ."""
+    if np.median(np.diff(pixels[0])) < 0:
+        pixels = pixels[:, ::-1]
+    orders = np.split(pixels, np.flatnonzero(np.diff(pixels[0]) < -0.5) + 1, axis=1)
+    if 1 < len(orders) < pixels.shape[1] / 200:
+        orders.sort(key=lambda order: order[0, 0])
+        joins = [(blue[0, -1] + red[0, 0]) / 2 for blue, red in pairwise(orders)]
+        spans = pairwise([0, *joins, np.inf])
+        kept = [o[:, (o[0] >= a) & (o[0] < b)] for o, (a, b) in zip(orders, spans, strict=True)]
+        pixels = np.hstack(kept)
+    return pixels[:, np.argsort(pixels[0], kind="stable")]
+
+
+def _average_repeats(pixels: Floats) -> Floats:
+    wavelength, group = np.unique(pixels[0], return_inverse=True)
+    count = np.bincount(group, np.isfinite(pixels[1]))
+    flux, error = np.nan_to_num(pixels[1:])
+    sums = np.array([np.bincount(group, flux), np.sqrt(np.bincount(group, error**2))])
+    return np.vstack([wavelength, sums / np.where(count > 0, count, np.nan)])
+
+
+def _estimated_errors(flux: Floats) -> Floats:
+    blocks = np.array_split(flux, max(1, len(flux) // NOISE_BLOCK))
+    noise = [max(noise_from_scatter(b), np.abs(b).mean() / BEST_SNR) for b in blocks]
+    return np.repeat(noise, [len(block) for block in blocks])

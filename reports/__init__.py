@@ -1,0 +1,1 @@
+"""Releases, their exports, validation statistics, figures and the HTML report."""

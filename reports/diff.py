@@ -1,0 +1,67 @@
+"""What was added, removed and changed between two releases, and by how much."""
+
+from dataclasses import dataclass
+
+from psycopg import sql
+
+from db.connection import Connection
+from db.glossary import RELATIONS
+
+COMPARED = ("stars", "spectra", "radial_velocities", "candidates", "uves_parameters")
+BOOKKEEPING = {"version", "run_id"}
+
+
+@dataclass(frozen=True)
+class ColumnChange:
+    """Sizes are of the second release less the first, over the rows that changed."""
+
+    column: str
+    rows: int
+    median: float | None
+    largest: float | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    relation: str
+    added: int
+    removed: int
+    changed: int
+    columns: list[ColumnChange]
+
+
+def compare(connection: Connection, first: str, second: str) -> list[Difference]:
+    return [_compare(connection, first, second, relation) for relation in COMPARED]
+
+
+def _compare(connection: Connection, first: str, second: str, relation: str) -> Difference:
+    (key,) = RELATIONS[relation].key
+    shared = connection.execute(
+        """SELECT column_name, data_type IN ('real', 'double precision')
+           FROM information_schema.columns WHERE table_name = %s AND table_schema IN (%s, %s)
+           GROUP BY 1, 2 HAVING count(*) = %s ORDER BY min(ordinal_position)""",
+        [relation, first, second, len({first, second})],
+    )
+    columns = {name: is_float for name, is_float in shared if name not in {key, *BOOKKEEPING}}
+    both = "a.{key} = b.{key}"
+    measures = [
+        "count(*) FILTER (WHERE a.{key} IS NULL)",
+        "count(*) FILTER (WHERE b.{key} IS NULL)",
+    ]
+    differs = [f"a.{{{i}}} IS DISTINCT FROM b.{{{i}}}" for i in range(len(columns))]
+    measures.append(f"count(*) FILTER (WHERE {both} AND ({' OR '.join(differs)}))")
+    for i, is_float in enumerate(columns.values()):
+        changed, size = f"FILTER (WHERE {both} AND {differs[i]})", f"b.{{{i}}} - a.{{{i}}}"
+        sizes = f"percentile_cont(0.5) WITHIN GROUP (ORDER BY {size}) {changed}, max(abs({size})) {changed}"
+        measures += [f"count(*) {changed}", sizes if is_float else "NULL, NULL"]
+    query = sql.SQL(
+        f"SELECT {', '.join(measures)} FROM {{a}} AS a FULL JOIN {{b}} AS b ON {both}"
+    ).format(
+        *map(sql.Identifier, columns),
+        key=sql.Identifier(key),
+        a=sql.Identifier(first, relation),
+        b=sql.Identifier(second, relation),
+    )
+    ((added, removed, changed_rows, *rest),) = connection.execute(query).fetchall()
+    changes = [ColumnChange(name, *rest[3 * i : 3 * i + 3]) for i, name in enumerate(columns)]
+    return Difference(relation, added, removed, changed_rows, [c for c in changes if c.rows])

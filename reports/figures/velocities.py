@@ -1,0 +1,67 @@
+"""Velocities: Hawkins et al. (2021), figures 6 to 8."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+
+from analysis.statistics import scatter
+from reports.catalogue import Catalogue
+from reports.figures.style import BLUE, GREY, RED, dots, logarithmic, need, panels
+
+
+def against_references(catalogue: Catalogue) -> Figure:
+    pairs = catalogue.references
+    need(pairs, "Ingest reference velocities: `fibrecat ingest labels FILE --survey NAME`.")
+    groups = list(pairs.groupby(["survey", "instrument"]))
+    columns = min(len(groups), 3)
+    figure, axes = panels(columns, -(-len(groups) // columns), sharey=True)
+    norm = LogNorm(5, max(pairs["snr"].max(), 50))
+    for panel, ((survey, instrument), part) in zip(axes, groups, strict=False):
+        miss = part["rv"] - part["ref_rv"]
+        points = panel.scatter(part["ref_rv"], miss, c=part["snr"], norm=norm, **dots(len(part)))
+        panel.axhline(0, color="black", linestyle=":", linewidth=0.8)
+        panel.set(xlabel=f"{survey} velocity (km/s)", ylabel=f"{instrument} − {survey} (km/s)")
+        summary = (
+            f"offset {miss.median():+.1f}, scatter {scatter(miss):.1f} km/s, {len(part)} spectra"
+        )
+        panel.set_title(summary, fontsize=10)
+    for unused in axes[len(groups) :]:
+        unused.remove()
+    bar = figure.colorbar(points, ax=axes[: len(groups)], label="S/N")
+    logarithmic(bar.ax.yaxis)
+    return figure
+
+
+def repeat_visits(catalogue: Catalogue) -> Figure:
+    """Differences of pairs over √2, since differences from a star's median understate the scatter."""
+    visits = (
+        catalogue.spectra.dropna(subset=["rv", "source_id"]).query("flags == 0").sort_values("snr")
+    )
+    earlier = visits.groupby(["source_id", "instrument"])[
+        ["rv", "rv_err", "snr", "spectrum_id"]
+    ].shift()
+    order = np.sign((visits["spectrum_id"] - earlier["spectrum_id"]).astype(float))
+    pairs = pd.DataFrame(
+        {
+            "miss": order * (visits["rv"] - earlier["rv"]) / np.sqrt(2),
+            "quoted": np.hypot(visits["rv_err"], earlier["rv_err"]) / np.sqrt(2),
+            "snr": np.sqrt(2 / (visits["snr"] ** -2 + earlier["snr"] ** -2)),
+        }
+    ).dropna()
+    need(pairs, "Ingest more than one shot of the same stars.", least=5)
+    figure, (cloud, trend) = panels(2, width=5, sharex=True)
+    cloud.scatter(pairs["snr"], pairs["miss"], c=BLUE, **dots(len(pairs)))
+    cloud.axhline(0, color=GREY, linewidth=0.8)
+    cloud.set(xlabel="S/N", ylabel="Difference between visits / √2 (km/s)")
+    bins = pairs.groupby(
+        pd.qcut(pairs["snr"], min(10, 1 + len(pairs) // 25), duplicates="drop"), observed=True
+    )
+    trend.plot(bins["snr"].median(), bins["miss"].agg(scatter), "s-", color=RED, label="measured")
+    trend.plot(
+        bins["snr"].median(), bins["quoted"].median(), "o--", color=GREY, label="quoted error"
+    )
+    trend.set(xlabel="S/N", ylabel="Precision of one visit (km/s)", ylim=(0, None))
+    logarithmic(trend.xaxis)
+    trend.legend()
+    return figure

@@ -1,0 +1,19 @@
+"""Table formats. Every writer streams, and gives the same bytes for the same table."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from reports.formats.arrow import write_csv, write_parquet
+from reports.formats.fits import write_fits
+from reports.formats.mrt import write_mrt
+from reports.formats.table import Table
+from reports.formats.votable import write_votable
+
+WRITERS: dict[str, Callable[[Table, Path], None]] = {
+    ".fits": write_fits,
+    ".parquet": write_parquet,
+    ".vot": write_votable,
+    ".csv": write_csv,
+    ".mrt": write_mrt,
+}
+SUFFIXES = {"fits": ".fits", "parquet": ".parquet", "votable": ".vot", "csv": ".csv", "mrt": ".mrt"}

@@ -1,0 +1,48 @@
+"""An export's manifest: what it holds, and the checksums by which it can be verified."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from core.checksums import file_checksum
+from core.errors import BadInputError, FibrecatError, naming, parsing
+
+if TYPE_CHECKING:
+    from reports.releases import Release
+
+MANIFEST = "manifest.json"
+GAIA_CREDIT = (
+    "Positions, motions, parallaxes and photometry are from the ESA mission Gaia, processed by the "
+    "Gaia Data Processing and Analysis Consortium (credit: ESA/Gaia/DPAC). Publications must carry "
+    "the acknowledgement that ESA asks for at https://www.cosmos.esa.int/web/gaia-users/credits."
+)
+
+
+def manifest_for(release: "Release", out: Path) -> dict[str, Any]:
+    """A new one, or that of an earlier export of the same release, which can be added to."""
+    about = vars(release) | {"created_at": release.created_at.isoformat()}
+    if not (out / MANIFEST).exists():
+        return {"release": about, "gaia_credit": GAIA_CREDIT, "files": {}, "columns": {}}
+    if (manifest := _read_manifest(out))["release"] != about:
+        raise FibrecatError(f"{out} holds an export of another release. Choose another folder.")
+    return manifest
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    with naming(folder / MANIFEST), parsing("a manifest"):
+        manifest = dict(json.loads((folder / MANIFEST).read_bytes()))
+        if "release" not in manifest or not all("sha256" in e for e in manifest["files"].values()):
+            raise BadInputError("is not the manifest of an export")
+    return manifest
+
+
+def verify(folder: Path) -> tuple[int, list[str]]:
+    """The number of files in the manifest, and what is wrong with them."""
+    files = _read_manifest(folder)["files"]
+    faults = []
+    for name, entry in files.items():
+        if not (path := folder / Path(name).name).is_file():
+            faults.append(f"{path}: is missing")
+        elif file_checksum(path) != entry["sha256"]:
+            faults.append(f"{path}: has changed; its checksum is not the manifest's")
+    return len(files), faults

@@ -1,0 +1,1 @@
+"""The static report: pages that open from disk, with no network."""

@@ -1,0 +1,73 @@
+"""The candidate browser's files. Data come as scripts, for a page on disk may fetch nothing."""
+
+import base64
+import json
+import shutil
+from importlib.resources import as_file, files
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analysis.candidates.features import WINDOW, model_spectra, rest_frame
+from analysis.rv.model import load_model
+from core.checksums import file_checksum
+from core.flags import Flag
+from core.progress import progress_bar
+from core.settings import CandidatesSettings
+from db.spectra import load_spectra
+from reports.catalogue import Catalogue
+from reports.releases import Release
+from reports.site.page import ASSETS, TEMPLATES
+
+MOST_POINTS = 150_000
+PER_FILE = 250
+LEVELS_PER_UNIT = 110  # normalised flux is kept in one byte, where 255 marks a bad pixel
+DECIMALS = {"x": 3, "y": 3, "p_metal_poor": 4, "snr": 1, "rv": 1, "teff": 0, "logg": 2, "feh": 2}
+DECIMALS |= {"neighbour_feh": 2, "phot_g_mean_mag": 3, "ra": 8, "dec": 8, "pmra": 3, "pmdec": 3}
+
+
+def write_browser(
+    catalogue: Catalogue, mapped: pd.DataFrame, release: Release, model_path: Path, folder: Path
+) -> None:
+    data = folder / "browser-data"
+    data.mkdir()
+    with as_file(files("plotly") / "package_data" / "plotly.min.js") as library:
+        shutil.copy(library, data)
+    shutil.copy(ASSETS / "browser.js", data)
+    table = mapped.round(DECIMALS)[
+        [*DECIMALS, "name", "ref_epoch", "flags", "is_candidate"]
+    ].assign(
+        source_id=mapped["source_id"].astype("string"),  # JavaScript's numbers would round them
+        neighbour=pd.Index(mapped["spectrum_id"]).get_indexer(
+            pd.Index(mapped["neighbour_spectrum_id"])
+        ),
+    )
+    about = {
+        "wavelength": WINDOW.tolist(),
+        "perFile": PER_FILE,
+        "levelsPerUnit": LEVELS_PER_UNIT,
+        "flags": {flag.name: flag.value for flag in Flag},
+    }
+    columns = ",".join(
+        f'"{name}":{values.to_json(orient="values")}' for name, values in table.items()
+    )
+    (data / "stars.js").write_text(
+        f"const ABOUT = {json.dumps(about)};\nconst STARS = {{{columns}}};\n"
+    )
+
+    model = load_model(model_path)
+    with progress_bar("Spectra", len(mapped)) as advance:
+        for number, start in enumerate(range(0, len(mapped), PER_FILE)):
+            part = mapped.iloc[start : start + PER_FILE]
+            spectra = load_spectra(catalogue.connection, part["spectrum_id"].tolist())
+            rest = rest_frame(spectra, part["shift"].to_numpy(), CandidatesSettings())
+            fitted = model_spectra(model, part[["teff", "logg", "feh"]].to_numpy())
+            levels = (np.stack([rest.flux, fitted], axis=1) * LEVELS_PER_UNIT).round().clip(0, 254)
+            levels[:, 0][rest.weight == 0] = 255
+            packed = base64.b64encode(levels.astype(np.uint8)).decode()
+            (data / f"spectra-{number}.js").write_text(f'receiveSpectra({number}, "{packed}");\n')
+            advance(len(part))
+    same_model = file_checksum(model_path) in set(catalogue.versions["model_checksum"])
+    html = TEMPLATES.get_template("browser.html").render(title=release.title, same_model=same_model)
+    (folder / "browser.html").write_text(html, encoding="utf-8")
