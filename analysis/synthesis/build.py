@@ -91,13 +91,16 @@ class Build:
         synthesiser = adjustments.apply(published, changes)
         stars = highres.training_stars(grid, self.stars or HIGH_STARS)
         checks = highres.training_stars(grid, min(HIGH_CHECKS, len(stars) // 4 + 1), seed=1)
-        nodes = _labels(stars)
-        logits = high.to_logit(highres.normalised_flux(self.workshop, synthesiser, stars))
+        flux = highres.normalised_flux(self.workshop, synthesiser, stars)
+        # SME's transfer can blow up for a star at the very edge of the atmospheres.
+        sound = (flux < high.CEILING).all(axis=1)
+        nodes, logits = _labels(stars)[sound], high.to_logit(flux[sound])
         say("Training the emulator")
         model = high.HighResolutionModel(
             highres.segments_of(synthesiser),
             Emulator.train(nodes, logits, best_scales(nodes, logits), HIGH_COMPONENTS),
             masks.to_records(index=False, column_dtypes=adjustments.TYPES),
+            highres.low_excitation(synthesiser),
             np.zeros((0, 3)),
             np.zeros((0, logits.shape[1]), np.float32),
         )
@@ -107,7 +110,7 @@ class Build:
         misses = broaden(1 + misses, resolution_sigma_kms(47_000), 0, 0) - 1
         arrays = with_misfits(model, examples).arrays() | {"adjustments": changes}
         inputs = [atmospheres, *spectrum_files]
-        self._save(out / modelfile.HIGH_RESOLUTION.name, arrays, inputs, high, len(stars), misses)
+        self._save(out / modelfile.HIGH_RESOLUTION.name, arrays, inputs, high, len(nodes), misses)
 
     def _physics(self, synthesiser: Synthesiser) -> Synthesiser:
         return replace(synthesiser, departures=self.nlte and Departures(self.nlte.absolute()))

@@ -9,7 +9,7 @@ from analysis.synthesis.grid import Workshop, smoothed, spread
 from analysis.synthesis.sme import Synthesiser
 from analysis.uves.model import HIGH, LOW
 from analysis.uves.segments import SIGMA_KMS, STEP_KMS, Segments
-from core.arrays import Floats
+from core.arrays import Floats, Mask
 from core.wavelengths import C_KMS, velocity_grid
 
 OVERSAMPLING = 2
@@ -30,6 +30,12 @@ def make_synthesiser(
 
 def segments_of(synthesiser: Synthesiser) -> Segments:
     return Segments(np.concatenate(synthesiser.pieces)[::OVERSAMPLING])
+
+
+def low_excitation(synthesiser: Synthesiser) -> Mask:
+    """The pixels of Fe I lines from below 2 eV that are strong enough to show in halo stars."""
+    lines = synthesiser.lines.query("species == 'Fe 1' and excit < 2 and gflog - excit > -5.8")
+    return segments_of(synthesiser).near(lines["wlcent"].to_numpy(), 0.3)
 
 
 def on_segments(normalised: Floats, synthesiser: Synthesiser) -> Floats:

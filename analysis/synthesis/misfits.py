@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from analysis.uves.default import LIKENESS
+from analysis.uves.default import LIKENESS, line_strength
 from analysis.uves.fit import fit_spectrum
 from analysis.uves.model import HighResolutionModel
 from core.settings import UvesSettings
@@ -24,8 +24,9 @@ def with_misfits(model: HighResolutionModel, examples: Sequence[Spectrum]) -> Hi
         observed, continuum = fit.problem.observed, fit.problem.continuum_for(fit.state)
         residual = observed.flux / np.maximum(continuum, 0.1) - fit.state.flux
         excess = residual**2 - 2 / np.maximum(observed.ivar, 1e-9)
+        excess /= line_strength(fit.state.flux)
         misfits.append(
-            np.where(observed.ivar > 0, maximum_filter1d(excess.clip(0, 0.1), 3), np.nan)
+            np.where(observed.ivar > 0, maximum_filter1d(excess.clip(0, 0.5), 3), np.nan)
         )
         labels.append(fit.state.parameters[:3])
     if not labels:

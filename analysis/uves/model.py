@@ -24,7 +24,7 @@ def to_logit(flux: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class HighResolutionModel:
-    """`lines` has the fields species, wlcent and half_width.
+    """`lines` has the fields species, wlcent and half_width. `low_excitation` marks such Fe I lines.
 
     `misfits` are squared residuals of real stars, a row for each of `misfit_labels`.
     """
@@ -32,6 +32,7 @@ class HighResolutionModel:
     segments: Segments
     emulator: Emulator
     lines: Any
+    low_excitation: Mask
     misfit_labels: Floats
     misfits: Floats
 
@@ -46,18 +47,10 @@ class HighResolutionModel:
         rows[1:] *= rows[0] * (1 - share)
         return np.asarray(rows)
 
-    def near(self, lines: Any, reach: Floats | float) -> Mask:
-        """Pixels within `reach` Å of any of these lines."""
-        gaps = np.abs(self.segments.wavelength[:, None] - lines["wlcent"])
-        return np.asarray((gaps <= reach).any(axis=1))
-
-    @cached_property
-    def metal_lines(self) -> Any:
-        return self.lines[self.lines["species"] != "H 1"]
-
     @cached_property
     def line_mask(self) -> Mask:
-        return self.near(self.metal_lines, self.metal_lines["half_width"])
+        lines = self.lines[self.lines["species"] != "H 1"]
+        return self.segments.near(lines["wlcent"], lines["half_width"])
 
     @cached_property
     def balmer(self) -> Floats:
@@ -69,6 +62,7 @@ class HighResolutionModel:
         """For the model file. Half precision moves no flux by more than 1e-4."""
         arrays = vars(self.emulator) | {"basis": self.emulator.basis.astype(np.float16)}
         arrays |= {"wavelength": self.segments.wavelength, "lines": self.lines}
+        arrays |= {"low_excitation": self.low_excitation}
         return arrays | {"misfit_labels": self.misfit_labels, "misfits": self.misfits}
 
 
@@ -80,6 +74,7 @@ def load_model(path: Path = modelfile.HIGH_RESOLUTION) -> HighResolutionModel:
         Segments(arrays["wavelength"]),
         Emulator(**{field.name: arrays[field.name] for field in fields(Emulator)}),
         arrays["lines"],
+        arrays["low_excitation"],
         arrays["misfit_labels"],
         arrays["misfits"],
     )

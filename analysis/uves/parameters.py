@@ -23,6 +23,7 @@ MAX_PIXEL_KMS = 10.0
 MIN_SNR, MAX_VSINI, MAX_VELOCITY = 8.0, 25.0, 600.0
 # The scatter of real stars left out of every calibration, for the six labels.
 DWARF_FLOORS = np.array([55.0, 0.08, 0.04, 0.1, 0.04, 0.04])
+HOT_FLOORS = np.array([70.0, 0.14, 0.07, 0.2, 0.05, 0.05])
 GIANT_FLOORS = np.array([60.0, 0.18, 0.07, 0.15, 0.08, 0.08])
 HALO_FLOORS = np.array([110.0, 0.22, 0.1, 0.25, 0.08, 0.08])
 VELOCITY_FLOOR, VMAC_ERROR = (
@@ -118,7 +119,10 @@ def _floors(values: Floats, covered: float) -> Floats:
         np.interp(values[1], [3.0, 3.7], [1, 0]),
         np.interp(values[2], [-1.5, -0.4], [1, 0]),
     )
-    floors = np.max([DWARF_FLOORS, giant * GIANT_FLOORS, halo * HALO_FLOORS], axis=0)
+    hot = np.interp(values[0], [5900, 6500], [0, 1])
+    floors = np.max(
+        [DWARF_FLOORS, hot * HOT_FLOORS, giant * GIANT_FLOORS, halo * HALO_FLOORS], axis=0
+    )
     return np.asarray(floors * max(covered, 0.05) ** -0.2)
 
 

@@ -42,6 +42,10 @@ class Segments:
     def slices(self) -> list[slice]:
         return [slice(a, a + size) for a, size in zip(self.starts, self.sizes, strict=True)]
 
+    def near(self, centres: Floats, reach: Floats | float) -> Mask:
+        """Pixels within `reach` Å of any of these wavelengths."""
+        return np.asarray((np.abs(self.wavelength[:, None] - centres) <= reach).any(axis=1))
+
     def total(self, values: Floats | Mask) -> Floats:
         """Sums over each segment, along the last axis."""
         return np.add.reduceat(values, self.starts, axis=-1, dtype=np.float32)
