@@ -28,7 +28,7 @@ def covariance(first: Floats, second: Floats, scales: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Emulator:
-    """A spectrum is `mean` + coefficients @ `basis`, and the coefficients are kernel @ `weights`."""
+    """A spectrum is `mean` + kernel @ `weights` @ `basis`."""
 
     nodes: Floats
     scales: Floats
@@ -62,7 +62,7 @@ class Emulator:
 
 
 def principal_components(rows: Floats, count: int) -> tuple[Floats, Floats]:
-    """Scores and orthonormal basis, through the Gram matrix, for there are more pixels than rows."""
+    """Scores and orthonormal basis, through the Gram matrix: pixels outnumber rows."""
     rows = rows.astype(float)
     variances, vectors = np.linalg.eigh(rows @ rows.T)
     keep = np.flatnonzero(variances > 1e-12 * variances[-1])[::-1][:count]

@@ -12,8 +12,14 @@ from core.spectrum import Resolution
 from db.versions import Identity
 
 ROOT = Path(__file__).parents[1]
-SHARED_SCIENCE = ("analysis/emulator.py", "analysis/result.py", "analysis/star.py")
-SHARED_SCIENCE += ("core/continuum.py", "core/virus.py", "core/wavelengths.py")
+SHARED_SCIENCE = (
+    "analysis/emulator.py",
+    "analysis/result.py",
+    "analysis/star.py",
+    "core/continuum.py",
+    "core/virus.py",
+    "core/wavelengths.py",
+)
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class ZeroPoint:
 
 
 def error_floor(differences: Floats, variances: Floats, terms: int) -> float:
-    """The error that each of `terms` measurements needs for the differences to scatter as quoted."""
+    """The error that each of `terms` measurements needs to explain the differences."""
     low, high = 0.0, float(np.abs(differences).max()) * 2
     for _ in range(30):
         floor = (low + high) / 2

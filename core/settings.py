@@ -26,13 +26,13 @@ class Section(BaseModel):
 class GaiaSettings(Section):
     """Without a `release`, the catalogue keeps the one that it has, at first DR3."""
 
-    release: str | None = Field(None, pattern=r"^[a-z][a-z0-9_]{0,30}$")
+    release: str | None = Field(default=None, pattern=r"^[a-z][a-z0-9_]{0,30}$")
     url: str = "https://gea.esac.esa.int/tap-server/tap"
-    table: str | None = Field(None, pattern=r"^[A-Za-z]\w*(\.[A-Za-z]\w*)?$")
-    epoch: float | None = Field(None, ge=1990, le=2100)
-    timeout_s: float = Field(120, gt=0)
-    attempts: int = Field(5, ge=1)
-    backoff_s: float = Field(2, ge=0)
+    table: str | None = Field(default=None, pattern=r"^[A-Za-z]\w*(\.[A-Za-z]\w*)?$")
+    epoch: float | None = Field(default=None, ge=1990, le=2100)
+    timeout_s: float = Field(default=120, gt=0)
+    attempts: int = Field(default=5, ge=1)
+    backoff_s: float = Field(default=2, ge=0)
 
     @field_validator("release", mode="before")
     @classmethod
@@ -42,7 +42,7 @@ class GaiaSettings(Section):
 
 class HetdexSettings(Section):
     sky: Literal["local", "fullframe"] = "local"
-    data_release: str | None = Field(None, pattern=r"^(?i:[hp]dr\d(\.\d+)*)$")
+    data_release: str | None = Field(default=None, pattern=r"^(?i:[hp]dr\d(\.\d+)*)$")
     wd_correction: FilePath | None = None
     deblend: bool = True
     reject_cosmic_rays: bool = True
@@ -56,10 +56,10 @@ class RvSettings(Section):
 
 class CandidatesSettings(Section):
     normalisation: Literal["smooth", "boosted_median"] = "smooth"
-    max_low_coverage_pixels: int | None = Field(None, ge=0)
-    perplexity: float = Field(20, ge=2, le=100)
-    seed: int = Field(0, ge=0)
-    threshold: float = Field(0.5, gt=0, lt=1)
+    max_low_coverage_pixels: int | None = Field(default=None, ge=0)
+    perplexity: float = Field(default=20, ge=2, le=100)
+    seed: int = Field(default=0, ge=0)
+    threshold: float = Field(default=0.65, gt=0, lt=1)
 
 
 class UvesSettings(Section):
@@ -73,9 +73,9 @@ class UvesSettings(Section):
 
 
 class WorkSettings(Section):
-    poll_s: float = Field(10, gt=0)
-    timeout_s: float = Field(300, gt=0)
-    reconnect_s: float = Field(300, ge=0)
+    poll_s: float = Field(default=10, gt=0)
+    timeout_s: float = Field(default=300, gt=0)
+    reconnect_s: float = Field(default=300, ge=0)
 
 
 class Settings(BaseSettings):
@@ -87,7 +87,7 @@ class Settings(BaseSettings):
         frozen=True,
     )
 
-    db: str | None = Field(None, repr=False)
+    db: str | None = Field(default=None, repr=False)
     home: Path = user_data_path("fibrecat")
     gaia: GaiaSettings = GaiaSettings()
     hetdex: HetdexSettings = HetdexSettings()

@@ -1,17 +1,17 @@
 """Moving many rows: binary COPY in, NumPy arrays and data frames out."""
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from psycopg import Cursor, postgres, sql
-from psycopg.abc import Buffer, Query
+from psycopg.abc import Buffer
 from psycopg.adapt import Dumper, Loader
 from psycopg.pq import Format
 
-from core.arrays import Floats, Ints
-from db.connection import Connection
+from core.arrays import Floats
+from db.connection import Connection, Query
 
 if TYPE_CHECKING:
     import pandas as pd

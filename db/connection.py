@@ -7,16 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
-from psycopg.abc import Query
+from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 
 from core.errors import FibrecatError, UsageError
 from db.embedded import EmbeddedServer
 
 Connection = psycopg.Connection[Any]
+Query = str | sql.SQL | sql.Composed
 MIGRATIONS = Path(__file__).parent / "migrations"
 # A host that vanishes must release its claims, so both ends probe an idle connection.
-_KEEPALIVE = {"keepalives_idle": 60, "keepalives_interval": 10, "keepalives_count": 6}
+_KEEPALIVE: dict[str, Any] = {
+    "keepalives_idle": 60,
+    "keepalives_interval": 10,
+    "keepalives_count": 6,
+}
 _SESSION = """SET jit = off; SET timezone = 'UTC'; SET extra_float_digits = 1;
     SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6"""
 

@@ -72,7 +72,8 @@ class Claimant:
                first_suspect AS (SELECT min(spectrum_id) AS id FROM free WHERE suspect)
                UPDATE store.queue SET worker = %(key)s, attempts = attempts + 1
                WHERE version = %(version)s AND spectrum_id = ANY(ARRAY(
-                   SELECT spectrum_id FROM free, first_suspect WHERE id IS NULL OR id = spectrum_id))
+                   SELECT spectrum_id FROM free, first_suspect
+                   WHERE id IS NULL OR id = spectrum_id))
                RETURNING spectrum_id""",
             {"version": self.version, "key": self.key, "size": size, "alone": ALONE_AFTER},
         )

@@ -12,8 +12,20 @@ from db.bulk import array_cursor, copy_in, new_ids
 from db.connection import Connection
 
 _ARRAYS = ("flux", "flux_err", "coverage", "continuum")
-_SCALARS = ("name", "object", "exposure", "instrument", "resolving_power", "barycorr", "shot_id")
-_SCALARS += ("ra", "dec", "mjd", "contamination", "flags")
+_SCALARS = (
+    "name",
+    "object",
+    "exposure",
+    "instrument",
+    "resolving_power",
+    "barycorr",
+    "shot_id",
+    "ra",
+    "dec",
+    "mjd",
+    "contamination",
+    "flags",
+)
 
 
 def add_spectra(
@@ -53,7 +65,7 @@ def add_spectra(
 
 
 def _grid_ids(connection: Connection, grids: list[Floats]) -> list[int]:
-    checksums = [hashlib.sha256(grid.astype("<f4")).hexdigest() for grid in grids]
+    checksums = [hashlib.sha256(grid.astype("<f4").data).hexdigest() for grid in grids]
     distinct = dict(zip(checksums, grids, strict=True))
     query = "SELECT checksum, grid_id FROM store.grids WHERE checksum = ANY(%s)"
     known = dict(connection.execute(query, [list(distinct)]).fetchall())

@@ -70,7 +70,8 @@ def register(connection: Connection, identity: Identity) -> int:
         )
         connection.execute(
             """INSERT INTO store.queue (version, spectrum_id)
-               SELECT %s, spectrum_id FROM vac.spectra WHERE resolution = %s ORDER BY spectrum_id""",
+               SELECT %s, spectrum_id FROM vac.spectra
+               WHERE resolution = %s ORDER BY spectrum_id""",
             [created, identity.resolution.value],
         )
     return created

@@ -64,7 +64,7 @@ class LooseFits:
         """A spectrum that may be one of two chips waits in `chips` for the other."""
         try:
             with open_spectra(path) as file:
-                rows = []
+                rows: list[Row] = []
                 for start in range(0, len(file), AT_A_TIME):
                     spectra = file.spectra(
                         start,

@@ -1,4 +1,4 @@
-"""What every kind of ingest shares: finding files, skipping unchanged ones, one transaction each."""
+"""What every kind of ingest shares: skipping unchanged files, and one transaction for each."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -68,9 +68,16 @@ class Content:
 class Loader(ABC):
     """One kind of input. Instances are pickled to other processes."""
 
-    kind: str
     noun = "rows"
-    settings: Mapping[str, Any] = {}
+
+    @property
+    @abstractmethod
+    def kind(self) -> str:
+        """The same file may be ingested once under each kind."""
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return {}
 
     def belongs(self, path: Path) -> bool:
         """Whether a file found in a folder is of this kind."""
@@ -192,7 +199,8 @@ def retire(connection: Connection, condition: str, *parameters: object) -> None:
         f"""WITH old AS (UPDATE store.inputs SET is_current = false
                          WHERE is_current AND {condition} RETURNING input_id)
             SELECT spectrum_id FROM old JOIN store.spectra USING (input_id)
-            UNION SELECT spectrum_id FROM old JOIN store.spectra ON second_input_id = old.input_id""",
+            UNION
+            SELECT spectrum_id FROM old JOIN store.spectra ON second_input_id = old.input_id""",
         parameters,
     )
     supersede(connection, [row[0] for row in rows])

@@ -52,7 +52,7 @@ class Catalogue:
         """Low-resolution ones come with their fits. A star's visits are sampled together."""
         return self._read(
             f"""SELECT spectrum_id, s.source_id, s.ra, s.dec, s.snr, instrument, phot_g_mean_mag,
-                       v.rv, v.rv_err, v.shift, v.teff, v.logg, v.feh, v.flags
+                       v.rv, v.rv_stat_err, v.shift, v.teff, v.logg, v.feh, v.flags::float8
                 FROM {{r}}.spectra AS s LEFT JOIN {{r}}.stars USING (source_id)
                 LEFT JOIN {{r}}.radial_velocities AS v USING (spectrum_id)
                 WHERE {self._sample("spectra", "coalesce(s.source_id, spectrum_id)")}
@@ -73,32 +73,37 @@ class Catalogue:
     @cached_property
     def zero_points(self) -> pd.DataFrame:
         return self._read(
-            """SELECT analysis, instrument, zero_point, zero_point_err, error_floor, n_reference, n_repeats
+            """SELECT analysis, instrument, zero_point, zero_point_err, error_floor,
+                      n_reference, n_repeats
                FROM {r}.zero_points JOIN {r}.versions USING (version) ORDER BY 1, 2"""
         )
 
     @cached_property
     def versions(self) -> pd.DataFrame:
         return self._read(
-            """SELECT analysis, version, physics, code_version, revision, model_checksum, settings::text
+            """SELECT analysis, version, physics, code_version, revision, model_checksum,
+                      settings::text
                FROM {r}.versions WHERE is_current ORDER BY version"""
         )
 
     def mapped(self, most: int) -> pd.DataFrame:
         """Every candidate and labelled spectrum comes before any other is left out."""
         return self._read(
-            f"""SELECT spectrum_id, c.name, c.source_id, x, y, p_metal_poor, is_candidate, c.flags,
-                       neighbour_spectrum_id, neighbour_feh, v.snr, v.shift, v.rv, v.teff, v.logg, v.feh,
+            f"""SELECT spectrum_id, c.name, c.source_id, x, y, c.p_metal_poor, is_candidate,
+                       c.flags, neighbour_spectrum_id, neighbour_feh, v.snr, v.shift, v.rv,
+                       v.teff, v.logg, v.feh,
                        coalesce(g.ra, s.ra) AS ra, coalesce(g.dec, s.dec) AS "dec", ref_epoch, pmra,
                        pmdec, phot_g_mean_mag, ref_teff, ref_logg, ref_feh
                 FROM {{r}}.candidates AS c JOIN {{r}}.radial_velocities AS v USING (spectrum_id)
                 JOIN {{r}}.spectra AS s USING (spectrum_id)
                 LEFT JOIN {{r}}.stars AS g ON g.source_id = c.source_id
-                LEFT JOIN (SELECT spectrum_id, avg(teff) AS ref_teff, avg(logg) AS ref_logg, avg(feh) AS ref_feh
+                LEFT JOIN (SELECT spectrum_id, avg(teff) AS ref_teff, avg(logg) AS ref_logg,
+                                  avg(feh) AS ref_feh
                            FROM {{r}}.spectrum_labels JOIN {{r}}.labels USING (label_id)
                            GROUP BY spectrum_id) AS l USING (spectrum_id)
                 ORDER BY is_candidate DESC, ref_feh IS NULL, hashint8(spectrum_id)
-                LIMIT greatest({most}, (SELECT 2 * count(*) FROM {{r}}.candidates WHERE is_candidate))"""
+                LIMIT greatest({most},
+                               (SELECT 2 * count(*) FROM {{r}}.candidates WHERE is_candidate))"""
         ).sort_values("spectrum_id", ignore_index=True)
 
     @cached_property

@@ -52,7 +52,8 @@ def _compare(connection: Connection, first: str, second: str, relation: str) -> 
     measures.append(f"count(*) FILTER (WHERE {both} AND ({' OR '.join(differs)}))")
     for i, is_float in enumerate(columns.values()):
         changed, size = f"FILTER (WHERE {both} AND {differs[i]})", f"b.{{{i}}} - a.{{{i}}}"
-        sizes = f"percentile_cont(0.5) WITHIN GROUP (ORDER BY {size}) {changed}, max(abs({size})) {changed}"
+        sizes = f"percentile_cont(0.5) WITHIN GROUP (ORDER BY {size}) {changed}, "
+        sizes += f"max(abs({size})) {changed}"
         measures += [f"count(*) {changed}", sizes if is_float else "NULL, NULL"]
     query = sql.SQL(
         f"SELECT {', '.join(measures)} FROM {{a}} AS a FULL JOIN {{b}} AS b ON {both}"

@@ -11,7 +11,7 @@ import pyarrow as pa
 from psycopg import sql
 
 from core.checksums import file_checksum
-from core.errors import BadInputError, FibrecatError, naming, parsing
+from core.errors import FibrecatError
 from core.spectrum import Frame
 from db.bulk import array_cursor
 from db.connection import Connection, scalar

@@ -35,7 +35,8 @@ _CONDITIONS = {
     "candidate_runs": "run_id = (SELECT run_id FROM vac.candidates LIMIT 1)",
     "inputs": """starts_with(kind, 'gaia') AND is_current OR input_id IN (
         SELECT unnest(ARRAY[input_id, second_input_id]) FROM {schema}.spectra
-        UNION SELECT input_id FROM {schema}.labels UNION SELECT input_id FROM {schema}.footprints)""",
+        UNION SELECT input_id FROM {schema}.labels
+        UNION SELECT input_id FROM {schema}.footprints)""",
     "zero_points": "true",
     "flag_names": "true",
 }
@@ -137,7 +138,8 @@ def create_release(
         share_schema(connection, name)
         limits = {key: str(value) for key, value in asdict(selection).items() if value}
         connection.execute(
-            """INSERT INTO store.releases (name, title, authors, abstract, selection, n_spectra, n_pending)
+            """INSERT INTO store.releases
+                   (name, title, authors, abstract, selection, n_spectra, n_pending)
                VALUES (%s, %s, %s, %s, %s, %s, %s)""",
             [
                 name,

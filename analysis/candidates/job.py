@@ -33,7 +33,8 @@ def run(connection: Connection, settings: Settings, version: int, anew: bool) ->
             return 0
         taken = connection.execute(
             """DELETE FROM store.queue AS q WHERE version = %s AND NOT EXISTS (
-                   SELECT FROM store.queue AS r WHERE r.version = %s AND r.spectrum_id = q.spectrum_id)
+                   SELECT FROM store.queue AS r
+                   WHERE r.version = %s AND r.spectrum_id = q.spectrum_id)
                RETURNING spectrum_id""",
             [version, rv_version],
         )
@@ -42,7 +43,8 @@ def run(connection: Connection, settings: Settings, version: int, anew: bool) ->
         if not (new or anew):
             return 0
         latest = connection.execute(
-            """SELECT run_id, n_spectra, (SELECT count(*) FROM store.candidates WHERE run_id = r.run_id)
+            """SELECT run_id, n_spectra,
+                      (SELECT count(*) FROM store.candidates WHERE run_id = r.run_id)
                FROM store.candidate_runs AS r WHERE version = %s ORDER BY run_id DESC LIMIT 1""",
             [version],
         ).fetchone()

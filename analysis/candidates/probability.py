@@ -45,7 +45,7 @@ class Labelled:
         return min(poor, len(self.feh) - poor) >= MIN_LABELS_OF_EACH_KIND
 
     def neighbours(self, stars: Stars) -> tuple[Ints, Floats]:
-        """The nearest other star's row here (or −1), and the log odds that the nearest ones give."""
+        """The nearest other star's row here (or −1), and the log odds of the neighbours' vote."""
         if not len(self.feh):
             return np.full(len(stars.star), -1), np.zeros(len(stars.star))
         ranks = list(range(1, min(VOTERS + SAME_STAR_ALLOWANCE, len(self.feh)) + 1))
@@ -88,7 +88,7 @@ def _deconvolved(stars: Stars) -> Floats:
     for _ in range(20):  # stopping early keeps it smooth
         counts = distribution * (likelihood.T @ (1 / (likelihood @ distribution.astype("f4"))))
         distribution = (counts + GUESS_WEIGHT * guess) / (len(likelihood) + GUESS_WEIGHT)
-    return distribution
+    return np.asarray(distribution)
 
 
 def train(survey: Stars, known: Stars, truth: Floats, labelled: Labelled) -> Classifier:

@@ -37,8 +37,8 @@ class Search:
         eligible = _eligible(table)
         known = eligible & table["label_feh"].notna().to_numpy()
         truth = table["label_feh"].to_numpy()[known]
-        ids = table[["spectrum_id", "star"]].to_numpy(np.int64)[known].T
-        labelled = Labelled(*ids, points[known], truth)
+        ids, stars = table[["spectrum_id", "star"]].to_numpy(np.int64)[known].T
+        labelled = Labelled(ids, stars, points[known], truth)
         sample = np.flatnonzero(eligible)[:: 1 + len(table) // SAMPLE]
         survey = _stars(table.iloc[sample], points[sample])
         classifier = train(survey, _stars(table[known], points[known]), truth, labelled)

@@ -66,7 +66,7 @@ def _measure(spectrum: Spectrum, templates: Templates) -> Measurement:
     chi2 = squares @ weight - 2 * models @ product_ + ivar @ flux**2
     best = int(chi2.argmin())
 
-    fine = FINE[(FINE >= wavelength[0]) & (FINE <= wavelength[-1])]
+    fine = FINE[(wavelength[0] <= FINE) & (wavelength[-1] >= FINE)]
     wider = fine[0] * np.exp(np.arange(-REACH_KMS, len(fine) + REACH_KMS) / C_KMS)
     data, template = np.interp(fine, wavelength, flux), np.interp(wider, grid, models[best])
     data, template = ((v - v.mean()) / (v.std() + 1e-12) for v in (data, template))

@@ -141,7 +141,7 @@ def common_flags(spectrum: Spectrum, shift: float, snr: float) -> int:
 
 
 def _fit_flags(values: Floats, quality: Quality, noise: float) -> int:
-    teff, logg, feh = values[:3].tolist()
+    teff, _, feh = values[:3].tolist()
     poor = quality.broad_chi2 > 1.8 * noise**2 and quality.misfit > 0.035
     return (
         Flag.TOO_HOT.when(teff > HIGH[0] - 300)

@@ -132,7 +132,7 @@ class Templates:
 
     def position(self, wavelength: Floats) -> Floats:
         """In pixels of the grid."""
-        return np.log(wavelength / self.wavelength[0]) * (C_KMS / self.step_kms)
+        return np.asarray(np.log(wavelength / self.wavelength[0]) * (C_KMS / self.step_kms))
 
 
 def _gaussian_matrix(sigma: Floats, every: int) -> sparse.csr_array:

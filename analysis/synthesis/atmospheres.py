@@ -52,7 +52,7 @@ class AtmosphereGrid:
             # Take the model with as many electron donors (Salaris et al. 1993).
             nearest = np.abs(self.nodes[:, 2] - star.feh).argmin()
             place[2] += np.log10(0.638 * 10 ** (star.alpha_fe - self.nodes[nearest, 3]) + 0.362)
-        return (place / GRID_STEPS)[: self._axes]
+        return np.asarray((place / GRID_STEPS)[: self._axes])
 
     def covers(self, star: Star) -> bool:
         """Whether a model lies within about one step of the star's temperature and gravity."""

@@ -107,13 +107,15 @@ class Build:
         misses = model.flux(_labels(checks)) - highres.normalised_flux(
             self.workshop, synthesiser, checks
         )
-        misses = broaden(1 + misses, resolution_sigma_kms(47_000), 0, 0) - 1
+        blurred = broaden(1 + misses, resolution_sigma_kms(47_000), 0, 0) - 1
         arrays = with_misfits(model, examples).arrays() | {"adjustments": changes}
         inputs = [atmospheres, *spectrum_files]
-        self._save(out / modelfile.HIGH_RESOLUTION.name, arrays, inputs, high, len(nodes), misses)
+        self._save(out / modelfile.HIGH_RESOLUTION.name, arrays, inputs, high, len(nodes), blurred)
 
     def _physics(self, synthesiser: Synthesiser) -> Synthesiser:
-        return replace(synthesiser, departures=self.nlte and Departures(self.nlte.absolute()))
+        return replace(
+            synthesiser, departures=Departures(self.nlte.absolute()) if self.nlte else None
+        )
 
     def _remembered(self, key: str, compute: Callable[[], Any]) -> Any:
         path = self.workshop.folder / f"calibration-{key[:16]}.npy"

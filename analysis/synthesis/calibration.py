@@ -20,7 +20,7 @@ from analysis.synthesis.sme import Synthesiser
 from analysis.uves.broadening import broaden
 from analysis.uves.segments import Observed, Segments, observe
 from analysis.uves.velocity import Correlator
-from core.arrays import Floats
+from core.arrays import Floats, Ints
 from core.progress import say
 from core.spectrum import Spectrum
 
@@ -90,7 +90,7 @@ class _Knobs:
     """
 
     synthesiser: Synthesiser
-    feature: Floats
+    feature: Ints
     table: pd.DataFrame
 
     @classmethod
@@ -183,7 +183,7 @@ def _linearise(
     sigma = 0.004 + 0.01 * (1 - model) + 0.25 * np.clip(0.5 - model, 0, None)
 
     def residuals(widths: Floats) -> Floats:
-        broad = broaden(model, *widths[:2], 1.6, widths[2])
+        broad = broaden(model, widths[0], widths[1], 1.6, widths[2])
         weight = usable / sigma**2
         for _ in range(3):
             continuum = segments.straight_lines(observed.flux, broad, weight)
@@ -197,7 +197,9 @@ def _linearise(
     weights = sparse.diags(robust / sigma)
 
     size, lags = len(model), np.arange(-10, 11)
-    kernel = 1 - broaden(1.0 - (np.arange(64) == 32), *widths[:2], 1.6, widths[2])[32 - lags]
+    kernel = (
+        1 - broaden(1.0 - (np.arange(64) == 32), widths[0], widths[1], 1.6, widths[2])[32 - lags]
+    )
     blur = sparse.diags(kernel, lags, shape=(size, size))
     member = sparse.csc_array(
         (blur @ model, (np.arange(size), segments.spread(np.arange(len(segments)))))

@@ -36,7 +36,7 @@ def core_threshold(feh: float) -> float:
 
 
 def continuum_mask(flux: Floats, good: Mask, synthetic: Floats, model: HighResolutionModel) -> Mask:
-    """Pixels that are high in both the data and the model, but not the very highest (appendix D)."""
+    """Pixels high in both data and model, but not the very highest (appendix D)."""
     segments = model.segments
     weight, ones = good.astype(np.float32), np.ones_like(flux)
     for _ in range(3):  # a straight line through the highest points

@@ -24,8 +24,9 @@ def to_logit(flux: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class HighResolutionModel:
-    """`lines` has the fields species, wlcent and half_width. `low_excitation` marks such Fe I lines.
+    """`lines` has the fields species, wlcent and half_width.
 
+    `low_excitation` marks the pixels of such Fe I lines.
     `misfits` are squared residuals of real stars, a row for each of `misfit_labels`.
     """
 

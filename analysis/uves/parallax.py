@@ -63,7 +63,7 @@ def log_mass(teff: float, logg: float, feh: float) -> tuple[float, float]:
     giant = np.interp(feh, [-1.0, 0.0], [-0.08, 0.14])
     evolved = np.interp(logg, [3.3, 3.8], [1, 0])
     mass = evolved * giant + (1 - evolved) * (dwarf + 0.101 * feh - 0.02)
-    return float(max(mass, -0.25)), float(0.04 + 0.1 * evolved)
+    return max(float(mass), -0.25), float(0.04 + 0.1 * evolved)
 
 
 def solve(star: Evidence) -> Solution:

@@ -11,7 +11,7 @@ from analysis.uves.fit import Fit
 from analysis.uves.model import HIGH, LOW, HighResolutionModel
 from analysis.uves.optimiser import SHIFT, SIGMA2, VMAC2, VSINI2
 from analysis.uves.segments import observe
-from core.arrays import Floats
+from core.arrays import Floats, Mask
 from core.errors import BadInputError
 from core.flags import Flag
 from core.settings import UvesSettings
@@ -147,14 +147,14 @@ def _rotation(values: Floats, covariance: Floats) -> tuple[float, float | None, 
 
 @dataclass(frozen=True)
 class _Misfit:
-    """`chi2` is per pixel. `excess` is the rms residual beyond the noise, over that of the lines."""
+    """`chi2` is per pixel. `excess` is the rms residual beyond the noise, over the lines'."""
 
     chi2: float
     excess: float
     detection: float
 
     @classmethod
-    def of(cls, fit: Fit, residual: Floats, used: Floats) -> "_Misfit":
+    def of(cls, fit: Fit, residual: Floats, used: Mask) -> "_Misfit":
         problem, segments = fit.problem, fit.problem.segments
         lines = fit.state.flux - segments.straight_lines(
             fit.state.flux, np.ones_like(residual), used
@@ -183,11 +183,11 @@ def _flags(fit: Fit, spectrum: Spectrum, errors: Floats, misfit: _Misfit, segmen
         Flag.FEW_PIXELS.when(segments < ENOUGH_SEGMENTS)
         | Flag.LOW_SNR.when(spectrum.snr < MIN_SNR)
         | Flag.NO_SIGNAL.when(misfit.detection < 15)
-        | Flag.POOR_FIT.when(misfit.excess > 0.3)
+        | Flag.POOR_FIT.when(misfit.excess > 0.42)
         | Flag.GRID_EDGE.when(at_edge.any())
         | Flag.NOT_CONVERGED.when(not fit.converged)
         | Flag.HIGH_VELOCITY.when(abs(fit.shift + (spectrum.barycorr or 0)) > MAX_VELOCITY + 35)
         | Flag.FAST_ROTATOR.when(_total_sigma(values, 0) > 0.5 * MAX_VSINI)
-        | Flag.DOUBLE_LINED.when(fit.correlation.second_peak > 0.2)
+        | Flag.DOUBLE_LINED.when(fit.correlation.second_peak > 0.1)
         | Flag.UNRELIABLE_REGION.when(cool_dwarf or no_atmosphere or (feh < -2 and teff > 5200))
     )

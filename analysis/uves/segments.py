@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.arrays import Floats, Ints, Mask
 from core.spectrum import Spectrum
@@ -34,7 +36,9 @@ class Segments:
     @cached_property
     def margin_kms(self) -> Floats:
         """Each pixel's distance from the nearer end of its segment."""
-        return (1 - np.abs(self.position)) * self.spread((self.sizes - 1) * STEP_KMS / 2)
+        return np.asarray(
+            (1 - np.abs(self.position)) * self.spread((self.sizes - 1) * STEP_KMS / 2)
+        )
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -50,7 +54,7 @@ class Segments:
         """Sums over each segment, along the last axis."""
         return np.add.reduceat(values, self.starts, axis=-1, dtype=np.float32)
 
-    def spread(self, values: Floats) -> Floats:
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
         """One value for each segment, repeated over its pixels."""
         return np.repeat(values, self.sizes, axis=-1)
 
@@ -102,10 +106,10 @@ def observe(spectrum: Spectrum, velocity_kms: float, segments: Segments) -> Obse
     pixels = segments.total(ivar > 0)
     level = segments.total(flux) / np.maximum(pixels, 1)
     usable = segments.spread((level > 0) & (pixels > np.minimum(0.6 * segments.sizes, 200)))
-    level = segments.spread(np.where(level > 0, level / 0.9, 1))
+    scale = segments.spread(np.where(level > 0, level / 0.9, 1))
     pixel_kms = np.median(np.diff(np.log(spectrum.wavelength[:20000]))) * C_KMS
     return Observed(
-        (flux / level * usable).astype(np.float32),
-        (ivar * level**2 * usable).astype(np.float32),
+        (flux / scale * usable).astype(np.float32),
+        (ivar * scale**2 * usable).astype(np.float32),
         float(np.sqrt((STEP_KMS**2 + pixel_kms**2) / 12)),
     )

@@ -37,15 +37,12 @@ class Correlation:
 
     @property
     def second_peak(self) -> float:
-        """The height of the next peak, if it stands apart, as a share of the first's."""
-        inner = self.value[1:-1]
-        peaks = 1 + np.flatnonzero((inner > self.value[:-2]) & (inner > self.value[2:]))
-        # One star's correlation is symmetric, so its mirror image is what to expect.
-        top = int(self.value.argmax())
-        mirrored = self.value[(2 * top - peaks).clip(0, len(self.value) - 1)]
-        heights = np.minimum(self.value[peaks], self.value[peaks] - mirrored)
-        noise = 4 * np.median(np.abs(self.value))
-        return float((heights[heights > noise]).max(initial=0) / (self.value.max() + 1e-30))
+        """A companion's share of the peak. One star's correlation is symmetric."""
+        offsets = self.velocity - self.peak_kms
+        excess = self.value - np.interp(-offsets, offsets, self.value, np.nan, np.nan)
+        excess = excess[np.isfinite(excess)]
+        significant = excess.max() > 7 * np.median(np.abs(excess))
+        return float(significant * excess.max() / (self.value.max() + 1e-30))
 
 
 class Correlator:

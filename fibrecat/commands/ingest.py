@@ -57,9 +57,7 @@ def _use_release(connection: "Connection", settings: "GaiaSettings") -> None:
     from ingest.gaia.links import activate
 
     if settings.release and (before := activate(connection, settings.release)):
-        say(
-            f"Switched from Gaia {before} to {settings.release}, and linked spectra and labels anew."
-        )
+        say(f"Switched from Gaia {before} to {settings.release}; all links were made anew.")
 
 
 def _settle(database: "Database") -> None:

@@ -110,8 +110,8 @@ class Field:
         bundle = np.column_stack([2.54 * (column - 9.5 + (1 - row % 2) / 2), 2.2 * (row - 11)])
         bundle = bundle[(row % 2 == 1) | (column < 19)]
         xy = (self._centres()[:, None, None] + DITHERS[:, None] + bundle).reshape(-1, 2)
-        positions = stars[["ra", "dec", "pmra", "pmdec"]].to_numpy().T
-        vectors = moved(*positions, julian_year(mjd) - 2016)
+        ra, dec, pmra, pmdec = stars[["ra", "dec", "pmra", "pmdec"]].to_numpy().T
+        vectors = moved(ra, dec, pmra, pmdec, julian_year(mjd) - 2016)
         places = vectors @ np.array(east_and_north(self.ra, self.dec)[::-1]).T / ARCSEC
         barycorr = float(barycentric_velocity(self.ra, self.dec, mjd, HET))
         light = np.zeros((len(xy), 1036), np.float32)
@@ -150,7 +150,7 @@ class Field:
 def write_uves(
     path: Path, star: Star, rv: float, snr: float, rng: np.random.Generator, vsini: float = 2.0
 ) -> None:
-    """In ESO's Phase 3 format. There are lines only in the fitted segments, which is all the model has."""
+    """In ESO's Phase 3 format. The model, and so the file, has lines only in the segments."""
     ra, dec, mjd, power = (
         rng.uniform(0, 360),
         rng.uniform(-70, 10),

@@ -67,7 +67,8 @@ def run_demo(folder: Path) -> None:
                 raise FibrecatError(f"The demo stopped, because `fibrecat {command}` failed.")
     finally:
         EmbeddedServer(folder).stop()
-    program = f"FIBRECAT_HOME={shlex.quote(str(folder))} {shlex.quote(str(Path(sys.executable).with_name('fibrecat')))}"
+    command = shlex.quote(shutil.which(sys.argv[0]) or "fibrecat")
+    program = f"FIBRECAT_HOME={shlex.quote(str(folder))} {command}"
     query = f'{program} query "SELECT source_id, rv, feh FROM vac.stars ORDER BY feh LIMIT 5"'
     _write_page(folder, stars, benchmarks, query)
     print(f"\n{NOTICE}\nOpen {folder / 'index.html'}, or query the catalogue:\n  {query}")

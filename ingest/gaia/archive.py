@@ -103,8 +103,8 @@ class Archive:
                 name.lower() for name in self._ask(f"SELECT TOP 1 * FROM {self.table}").colnames
             }
             self._columns = ", ".join(name for name in ARCHIVE_NAMES.values() if name in present)
-        pages = []
-        while not pages or (len(pages[-1]) and sum(map(len, pages)) < expected):
+        pages: list[pd.DataFrame] = []
+        while not pages or (len(pages[-1]) and sum(len(page) for page in pages) < expected):
             query = (
                 f"SELECT TOP {PAGE_ROWS} {self._columns} {where.format(first)} ORDER BY source_id"
             )

@@ -76,6 +76,7 @@ class GaiaLoader(Loader):
             )
         for release in {*_MARKS} & {*table} - {self.release} if not self.is_stated else ():
             raise BadInputError(
-                f"has columns of Gaia {release}, not {self.release}. Name its release with --release."
+                f"has columns of Gaia {release}, not {self.release}. "
+                "Name its release with --release."
             )
         return epochs.fillna(usual or 0)

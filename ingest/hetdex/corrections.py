@@ -50,7 +50,7 @@ def read_wd_correction(path: Path) -> Floats:
         wavelength, correction = np.loadtxt(path, unpack=True)
         if not ((correction > 0.5) & (correction < 2)).all():
             raise BadInputError("holds corrections that are not near 1")
-    return np.interp(virus.WAVELENGTH, wavelength, correction)
+    return np.asarray(np.interp(virus.WAVELENGTH, wavelength, correction))
 
 
 def _extinction(reddening: float) -> Floats:

@@ -98,13 +98,13 @@ class HetdexLoader(Loader):
 
             digest = hashlib.sha256(repr((shot.shot_id, shot.mjd, shot.seeing, shot.axes)).encode())
             for array in (shot.vectors, light.flux, light.ivar):
-                digest.update(np.ascontiguousarray(array))
+                digest.update(np.ascontiguousarray(array).data)
             used = np.unique([star for target in stars.targets for star in target.stars]).astype(
                 int
             )
             context = {
                 "gaia_release": patch.release,
-                "gaia_sources": hashlib.sha256(stars.stars[used].round(3)).hexdigest()[:16],
+                "gaia_sources": hashlib.sha256(stars.stars[used].round(3).data).hexdigest()[:16],
                 "data_release": shot.data_release,
             }
             yield Content(
@@ -170,7 +170,8 @@ def _store_shot(
     lock(connection, f"shot {shot.shot_id}")
     retire(
         connection,
-        "input_id IN (SELECT input_id FROM store.shots WHERE shot_id = %s AND (%s OR cube_ifu = %s))",
+        "input_id IN (SELECT input_id FROM store.shots "
+        "WHERE shot_id = %s AND (%s OR cube_ifu = %s))",
         *(shot.shot_id, cube_ifu is None, cube_ifu),
     )
     plane = shot.to_plane(shot.vectors)
@@ -207,7 +208,7 @@ def _store_shot(
     )
     sums = np.array([np.bincount(shot.ifu[placed], axis) for axis in shot.vectors[placed].T]).T
     slots = np.flatnonzero(sums.any(axis=1))
-    ra, dec = coordinates(sums[slots])
+    ra, dec = coordinates(sums[slots].astype(float))
     centres = {"ifu": [shot.ifu_names[slot] for slot in slots], "ra": ra, "dec": dec}
     copy_in(connection, "store.footprints", centres, input_id=input_id)
 

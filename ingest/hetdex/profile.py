@@ -67,7 +67,9 @@ class Profile:
 
     def share(self, offsets: Floats) -> Floats:
         """The same at every pixel of the VIRUS grid."""
-        return np.maximum(self.share_at(offsets, KNOTS).astype(np.float32) @ KNOTS_TO_PIXELS, 0)
+        return np.asarray(
+            np.maximum(self.share_at(offsets, KNOTS).astype(np.float32) @ KNOTS_TO_PIXELS, 0)
+        )
 
 
 def refine(start: Profile, stars: Sequence[tuple[Floats, Light]]) -> Profile:

@@ -1,4 +1,4 @@
-"""From a shot and the Gaia sources in it to matches and spectra. No file or database is in reach."""
+"""From a shot and the Gaia sources in it to matches and spectra."""
 
 from dataclasses import dataclass
 

@@ -139,7 +139,7 @@ def _from_text(path: Path) -> tuple[Arrays, Any]:
     wavelength = to_numbers(cells[w], "wavelength").to_numpy()
     flux = to_numbers(cells[f], "flux").to_numpy()
     error = None if e is None else _as_error(to_numbers(cells[e], "error").to_numpy(), keys[e])
-    if error is not None and not keys[e] and np.nanmedian(error) >= 0.9 * np.nanmedian(flux):
+    if error is not None and not any(keys) and np.nanmedian(error) >= 0.9 * np.nanmedian(flux):
         error = None  # an unnamed third column as large as the flux is a continuum or a model
     medium = re.search("air|vac", keys[w])
     return (wavelength, flux, error), {"MEDIUM": medium and medium[0]}

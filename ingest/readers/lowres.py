@@ -95,7 +95,7 @@ def open_spectra(path: Path) -> Iterator[SpectrumFile]:
 
 
 def _recognise(path: Path, hdus: Any) -> SpectrumFile:
-    table = next((hdu for hdu in hdus if not hdu.is_image), None)
+    table: Any = next((hdu for hdu in hdus if not hdu.is_image), None)
     columns = _columns(table)
     if "SPEC" in hdus and "WAVELENGTH" in hdus:
         return _hetdex_catalogue(hdus, table)
@@ -143,7 +143,7 @@ def _spectrum_table(path: Path, hdus: Any, table: Any) -> SpectrumFile:
     ra, dec = headers.position(header)
     power = headers.number(header, "SPEC_RES")
     high = headers.text(header, "RESCLASS") == "high" or (power or 0) >= HIGH_RESOLVING_POWER
-    common = {
+    common: dict[str, Any] = {
         "instrument": headers.text(header, "INSTRUME") or "unknown",
         "resolving_power": power if power and power > 0 else None,
         "frame": headers.frame(header) or Frame.UNKNOWN,
@@ -160,7 +160,10 @@ def _spectrum_table(path: Path, hdus: Any, table: Any) -> SpectrumFile:
         if len(rows) == 1:
             common |= {"ra": ra, "dec": dec}
     resolution = Resolution.HIGH if high else Resolution.LOW
-    return SpectrumFile(*arrays, rows, medium, headers.site(header), common, resolution)
+    wavelength, flux, error = arrays
+    return SpectrumFile(
+        wavelength, flux, error, rows, medium, headers.site(header), common, resolution
+    )
 
 
 def _one_spectrum(

@@ -63,7 +63,7 @@ def _usable(flux: Floats, error: Floats) -> Mask:
     repeats = np.r_[False, flux[1:] == flux[:-1]] & good
     if repeats.sum() >= FILL_RUN:
         good &= ~binary_dilation(binary_opening(repeats, np.ones(FILL_RUN)))
-    return good
+    return np.asarray(good)
 
 
 def _in_order(pixels: Floats) -> Floats:

@@ -36,9 +36,7 @@ def tsne_map(mapped: pd.DataFrame) -> Figure:
 
 def kiel_diagram(catalogue: Catalogue) -> Figure:
     samples = {
-        "Low resolution, S/N above 10": catalogue.spectra.query("snr > 10")
-        .dropna(subset="flags")
-        .query("flags == 0"),
+        "Low resolution, S/N above 10": catalogue.spectra.query("snr > 10 and flags == 0"),
         "High resolution": catalogue.uves,
     }
     samples = {title: rows for title, rows in samples.items() if len(rows)}

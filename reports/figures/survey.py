@@ -73,7 +73,7 @@ def colour_magnitude(catalogue: Catalogue) -> Figure:
     diagram.scatter(stars["bp_rp"], stars["absolute"], c=GREY, **dots(len(stars)))
     good = catalogue.spectra.query("snr > 5").dropna(subset="shift").merge(stars, on="source_id")
     for place, (number, part) in enumerate(good.groupby("bin")):
-        colour = colormaps["turbo"](float(str(number)) / len(COLOUR_BINS))
+        colour = colormaps["plasma"](float(str(number)) / len(COLOUR_BINS))
         diagram.scatter(part["bp_rp"], part["absolute"], color=colour, **dots(len(stars)))
         chosen = part.iloc[:: 1 + len(part) // PER_STACK]
         spectra = load_spectra(catalogue.connection, chosen["spectrum_id"].tolist())

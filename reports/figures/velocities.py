@@ -34,18 +34,18 @@ def against_references(catalogue: Catalogue) -> Figure:
 
 
 def repeat_visits(catalogue: Catalogue) -> Figure:
-    """Differences of pairs over √2, since differences from a star's median understate the scatter."""
+    """Pairs' differences over √2: those from a star's own median understate the scatter."""
     visits = (
         catalogue.spectra.dropna(subset=["rv", "source_id"]).query("flags == 0").sort_values("snr")
     )
     earlier = visits.groupby(["source_id", "instrument"])[
-        ["rv", "rv_err", "snr", "spectrum_id"]
+        ["rv", "rv_stat_err", "snr", "spectrum_id"]
     ].shift()
     order = np.sign((visits["spectrum_id"] - earlier["spectrum_id"]).astype(float))
     pairs = pd.DataFrame(
         {
             "miss": order * (visits["rv"] - earlier["rv"]) / np.sqrt(2),
-            "quoted": np.hypot(visits["rv_err"], earlier["rv_err"]) / np.sqrt(2),
+            "quoted": np.hypot(visits["rv_stat_err"], earlier["rv_stat_err"]) / np.sqrt(2),
             "snr": np.sqrt(2 / (visits["snr"] ** -2 + earlier["snr"] ** -2)),
         }
     ).dropna()
@@ -59,7 +59,11 @@ def repeat_visits(catalogue: Catalogue) -> Figure:
     )
     trend.plot(bins["snr"].median(), bins["miss"].agg(scatter), "s-", color=RED, label="measured")
     trend.plot(
-        bins["snr"].median(), bins["quoted"].median(), "o--", color=GREY, label="quoted error"
+        bins["snr"].median(),
+        bins["quoted"].median(),
+        "o--",
+        color=GREY,
+        label="quoted statistical error",
     )
     trend.set(xlabel="S/N", ylabel="Precision of one visit (km/s)", ylim=(0, None))
     logarithmic(trend.xaxis)

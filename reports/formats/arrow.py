@@ -28,7 +28,7 @@ def write_csv(table: Table, path: Path) -> None:
 
 
 def stream_csv(table: Table, stream: IO[bytes]) -> None:
-    """An empty field is NULL. Text that a spreadsheet would run as a formula gets a leading quote."""
+    """An empty field is NULL. Text that a spreadsheet would run gets a leading quote."""
     plain = all(name.replace("_", "").isalnum() for name in table.schema.names)
     options = pyarrow.csv.WriteOptions(include_header=not plain)
     if plain:

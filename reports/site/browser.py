@@ -65,7 +65,7 @@ def write_browser(
             fitted = model_spectra(model, part[["teff", "logg", "feh"]].to_numpy())
             levels = (np.stack([rest.flux, fitted], axis=1) * LEVELS_PER_UNIT).round().clip(0, 254)
             levels[:, 0][rest.weight == 0] = 255
-            packed = base64.b64encode(levels.astype(np.uint8)).decode()
+            packed = base64.b64encode(levels.astype(np.uint8).tobytes()).decode()
             (data / f"spectra-{number}.js").write_text(f'receiveSpectra({number}, "{packed}");\n')
             advance(len(part))
     same_model = file_checksum(model_path) in set(catalogue.versions["model_checksum"])

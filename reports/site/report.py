@@ -14,9 +14,9 @@ from core.errors import FibrecatError
 from db.connection import Connection
 from reports import cluster
 from reports.catalogue import Catalogue
-from reports.manifest import GAIA_CREDIT
 from reports.figures import parameters, survey, velocities
 from reports.figures.style import LABELS, NoDataError
+from reports.manifest import GAIA_CREDIT
 from reports.offsets import Estimate, Offset, offsets_by_group
 from reports.releases import Release
 from reports.site.browser import MOST_POINTS, write_browser
@@ -92,7 +92,7 @@ def _write(
         show(
             "cmd",
             "Colour-magnitude diagram",
-            "Stars with parallaxes good to 30%, and median spectra by colour, with the number stacked.",
+            "Stars with parallaxes good to 30%, and stacks of so many spectra by colour.",
             partial(survey.colour_magnitude, catalogue),
         ),
         show(
@@ -103,7 +103,7 @@ def _write(
         ),
         Section(
             "Velocity zero points",
-            "In km/s, measured from this catalogue's reference stars and repeat visits, and applied in its table of stars.",
+            "In km/s, from reference stars and repeat visits. The table of stars applies them.",
             missing=None
             if len(catalogue.zero_points)
             else "Ingest reference velocities or repeat visits.",

@@ -1,0 +1,49 @@
+"""Inputs of any size, made from real spectra."""
+
+import numpy as np
+import pandas as pd
+from astropy.io import fits
+from scipy.ndimage import gaussian_filter1d
+
+from benchmarks.harness import DATA
+from core import virus
+from core.wavelengths import C_KMS
+from ingest.readers.highres import read_high_resolution
+
+
+def write_spectrum_table(path, count, seed, stars=None):
+    """MILES stars as VIRUS would see them, at S/N 3 to 100. `stars` has their ids and positions."""
+    rng, labels = np.random.default_rng(seed), pd.read_csv(DATA / "lowres/miles.csv")
+    with np.load(DATA / "lowres/miles.npz") as miles:
+        wavelength, library = miles["wave"], gaussian_filter1d(miles["flux"], 2.3, axis=1)
+    usable = np.flatnonzero(labels.teff.between(4000, 7000) & (library[:, 100:] > 0).all(axis=1))
+    rows, rv = rng.choice(usable, count), rng.normal(0, 80, count)
+    arrays = [(name, "f4", len(virus.WAVELENGTH)) for name in ("wavelength", "flux", "flux_err")]
+    about = [("name", "S16"), ("source_id", "i8"), ("ra", "f8"), ("dec", "f8")]
+    table = np.zeros(count, about[: 1 if stars is None else 4] + arrays)
+    for i, snr in enumerate(np.exp(rng.uniform(np.log(3), np.log(100), count))):
+        flux = np.interp(virus.WAVELENGTH / (1 + rv[i] / C_KMS), wavelength, library[rows[i]])
+        flux /= np.median(flux)
+        table["flux_err"][i] = error = np.sqrt(0.6 + 0.4 * np.abs(flux)) / snr
+        table["flux"][i] = rng.normal(flux, error)
+    table["name"], table["wavelength"] = [f"{seed}-{i}" for i in range(count)], virus.WAVELENGTH
+    for name in () if stars is None else ("source_id", "ra", "dec"):
+        table[name] = stars[name]
+    cards = {"MEDIUM": "air", "SPECSYS": "BARYCENT", "INSTRUME": "VIRUS", "SPEC_RES": 800}
+    fits.BinTableHDU(table, fits.Header(cards)).writeto(path)
+    return labels.iloc[rows][["teff", "logg", "feh"]].assign(rv=rv, name=table["name"].astype(str))
+
+
+def write_flames_spectra(folder, count):
+    """Benchmark stars at R = 47,000 and S/N 17 to 180, as 1-D images."""
+    rng, wavelength = np.random.default_rng(0), np.arange(4780, 6810, 0.0232)
+    spectra = map(read_high_resolution, sorted(DATA.glob("uves/benchmark_text/*.gz")))
+    library = [gaussian_filter1d(np.interp(wavelength, s.wavelength, s.flux), 1.6) for s in spectra]
+    folder.mkdir()
+    for i in range(count):
+        flux = library[i % len(library)]
+        noisy = flux + np.sqrt(np.abs(flux)) * rng.standard_normal(len(flux)) / rng.uniform(17, 180)
+        factor = 1 + rng.normal(0, 60) / C_KMS
+        cards = {"CRVAL1": wavelength[0] * factor, "CDELT1": 0.0232 * factor, "SPEC_RES": 47_000}
+        cards |= {"SPECSYS": "HELIOCEN", "INSTRUME": "UVES"}
+        fits.PrimaryHDU(noisy.astype("f4"), fits.Header(cards)).writeto(folder / f"{i}.fits")
