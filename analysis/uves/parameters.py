@@ -157,7 +157,7 @@ class _Misfit:
     def of(cls, fit: Fit, residual: Floats, used: Mask) -> "_Misfit":
         problem, segments = fit.problem, fit.problem.segments
         lines = fit.state.flux - segments.straight_lines(
-            fit.state.flux, np.ones_like(residual), used
+            fit.state.flux, np.ones_like(residual), used.astype(np.float32)
         )
         # Blocks of four pixels average noise away, and leave a wrong line standing.
         blocks = len(residual) // 4 * 4

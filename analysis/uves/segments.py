@@ -67,7 +67,7 @@ class Segments:
         s0, s2 = s0 + 1e-6, s2 + 1e-4 * s0 + 1e-6  # a segment without data gets zero
         determinant = s0 * s2 - s1 * s1
         level, slope = (t0 * s2 - t1 * s1) / determinant, (t1 * s0 - t0 * s1) / determinant
-        return self.spread(level) + self.spread(slope) * x
+        return np.asarray(self.spread(level) + self.spread(slope) * x)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,103 @@
+"""A real PostgreSQL server for the whole run, and a fresh database in it for each test."""
+
+import os
+import secrets
+
+import pytest
+from hypothesis import HealthCheck, settings
+from psycopg.conninfo import make_conninfo
+
+from core.parallel import one_thread_per_process
+
+one_thread_per_process()
+
+from db.connection import Database  # noqa: E402
+from db.embedded import EmbeddedServer  # noqa: E402
+from tests.harness import DATA, Catalogue  # noqa: E402
+from tests.surveys import simulate_survey  # noqa: E402
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+class Server:
+    def __init__(self, url, folders):
+        self.url, self.folders, self.made = url, folders, []
+        self.empty = self.catalogue(None)
+        self.empty.database.connect().close()
+
+    def _execute(self, command):
+        with Database(self.url, None).connect_as_is() as connection:
+            connection.execute(command)
+
+    def catalogue(self, template):
+        """A copy of `template`, or a database with no schema."""
+        name = f"test_{secrets.token_hex(6)}"
+        self._execute(
+            f"CREATE DATABASE {name} TEMPLATE {template.name if template else 'template0'}"
+        )
+        self.made.append(name)
+        return Catalogue(self.folders.mktemp("work"), make_conninfo(self.url, dbname=name), name)
+
+    def drop_all(self):
+        for name in self.made:
+            self._execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The embedded server, or the one at TEST_DB_URL, whose user must be a superuser."""
+    if url := os.environ.get("TEST_DB_URL"):
+        yield (shared := Server(url, tmp_path_factory))
+        shared.drop_all()
+        return
+    embedded = EmbeddedServer(tmp_path_factory.mktemp("server"))
+    yield Server(embedded.start(), tmp_path_factory)
+    embedded.stop()
+
+
+@pytest.fixture
+def catalogue(server):
+    return server.catalogue(server.empty)
+
+
+@pytest.fixture
+def private(tmp_path):
+    """A catalogue with an embedded server of its own, which a test may kill."""
+    yield Catalogue(tmp_path, None, "postgres")
+    EmbeddedServer(tmp_path).stop()
+
+
+@pytest.fixture(scope="session")
+def survey(tmp_path_factory):
+    return simulate_survey(tmp_path_factory.mktemp("survey"))
+
+
+@pytest.fixture(scope="session")
+def _worked(server, survey):
+    catalogue = server.catalogue(server.empty)
+    survey.ingest(catalogue)
+    catalogue.run("work", "--jobs", 1)
+    catalogue.run("release", "create", "dr1", "--title", "Ångström <b>", "--authors", "The survey")
+    return catalogue
+
+
+@pytest.fixture
+def worked(server, _worked):
+    """The simulated survey, analysed and released as dr1."""
+    return server.catalogue(_worked)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        assert not os.environ.get("CI"), f"CI must have the real data in {DATA}"
+        pytest.skip(f"needs the real data in {DATA}")
+    return DATA

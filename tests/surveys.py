@@ -1,0 +1,82 @@
+"""Simulated input that needs no real data."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from astropy.io import fits
+
+from analysis.star import Star
+from core import virus
+from core.spectrum import Frame, Spectrum
+from fibrecat.demo.simulation import Field, random_parameters, virus_flux, write_uves
+
+LABELS = ["rv", "teff", "logg", "feh"]
+FIELD = Field(0.001, 20.0, 3)  # across RA = 0
+
+
+@dataclass
+class Survey:
+    folder: Path
+    stars: pd.DataFrame
+    shots: list[Path]
+
+    def ingest(self, catalogue):
+        catalogue.run("ingest", "gaia", self.folder / "gaia.csv")
+        catalogue.run("ingest", "hetdex", *self.shots, "--offline", "--jobs", 1)
+        catalogue.run("ingest", "uves", self.folder / "uves", "--jobs", 1)
+        for name in ("labels", "benchmarks"):
+            catalogue.run("ingest", "labels", self.folder / f"{name}.csv", "--survey", name)
+
+
+def simulate_survey(folder):
+    """48 stars in two shots, and two UVES spectra. The labels' velocities are 12 km/s too low."""
+    rng = np.random.default_rng(5)
+    stars = FIELD.stars(rng)
+    stars.drop(columns=LABELS).to_csv(folder / "gaia.csv", index=False)
+    labels = stars[["source_id", *LABELS]].assign(rv=stars.rv - 12, rv_err=1)
+    labels[:36].to_csv(folder / "labels.csv", index=False)
+    shots = [FIELD.write_shot(folder, stars, mjd, 7, rng) for mjd in (59100.3, 59200.1)]
+    (folder / "uves").mkdir()
+    benchmarks = {"=Sun twin": (5770, 4.44, 0.0), "giant α": (4700, 2.4, -0.3)}
+    for i, parameters in enumerate(benchmarks.values()):
+        write_uves(folder / "uves" / f"b{i}.fits", Star.typical(*parameters), 30.0, 60, rng)
+    for i, name in enumerate(benchmarks):
+        (folder / "uves" / f"b{i}.fits").rename(folder / "uves" / f"{name}.fits")
+    table = pd.DataFrame(benchmarks.values(), columns=LABELS[1:]).assign(object=["B 0", "b-1"])
+    table.to_csv(folder / "benchmarks.csv", index=False)
+    return Survey(folder, stars, shots)
+
+
+def virus_spectra(stars, snr, seed=0):
+    """One spectrum for each row of parameters, in the barycentric frame."""
+    rng, flux = np.random.default_rng(seed), virus_flux(stars.assign(phot_g_mean_mag=18))
+    error = np.median(flux, axis=1, keepdims=True) / np.reshape(snr, (-1, 1)) + 0 * flux
+    about = {"instrument": virus.NAME, "resolving_power": virus.RESOLVING_POWER}
+    about |= {"frame": Frame.BARYCENTRIC, "barycorr": 0.0}
+    rows = enumerate(zip(rng.normal(flux, error), error, strict=True))
+    return [Spectrum(f"s{seed}-{i}", virus.WAVELENGTH, *row, **about) for i, row in rows]
+
+
+def write_table(path, spectra, header=None, **columns):
+    arrays = {
+        n: np.float32([getattr(s, n) for s in spectra]) for n in ("wavelength", "flux", "flux_err")
+    }
+    columns = {"name": np.array([s.name for s in spectra], "S"), **arrays, **columns}
+    columns = {name: np.asarray(values) for name, values in columns.items()}
+    table = np.zeros(len(spectra), [(n, v.dtype, v.shape[1:]) for n, v in columns.items()])
+    for name, values in columns.items():
+        table[name] = values
+    cards = {"MEDIUM": "air", "SPECSYS": "BARYCENT", "INSTRUME": "VIRUS", "SPEC_RES": 804}
+    cards = {key: value for key, value in (cards | (header or {})).items() if value is not None}
+    fits.BinTableHDU(table, fits.Header(cards)).writeto(path, overwrite=True)
+    return path
+
+
+def write_random_table(path, count, seed=0, snr=30, **options):
+    """Returns the truth."""
+    stars = random_parameters(count, np.random.default_rng(seed))
+    spectra = virus_spectra(stars, snr, seed)
+    write_table(path, spectra, **options)
+    return stars.assign(name=[spectrum.name for spectrum in spectra])

@@ -1,0 +1,115 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial import KDTree
+
+from analysis.candidates import embedding
+from analysis.candidates.features import model_basis, rest_frame
+from analysis.candidates.search import Search
+from analysis.rv.model import load_model
+from core.flags import Flag
+from core.settings import CandidatesSettings
+from fibrecat.demo.simulation import random_parameters
+from tests.surveys import virus_spectra, write_random_table
+
+
+def test_default_map_is_not_sorted_by_snr_as_the_papers_is():
+    rng = np.random.default_rng(0)
+    stars, snr = random_parameters(500, rng), np.exp(rng.uniform(1.6, 4.6, 500))
+    spectra, basis = virus_spectra(stars, snr), model_basis(load_model())
+
+    def sorting(normalisation):
+        rest = rest_frame(spectra, stars.rv, CandidatesSettings(normalisation=normalisation))
+        features = (
+            basis.project(rest)
+            if normalisation == "smooth"
+            else basis.of(rest.flux, 20).project(rest)
+        )
+        points = embedding.embed(features, 20, 0)[1]
+        return np.corrcoef(
+            np.log(snr), np.log(snr)[KDTree(points).query(points, range(2, 12))[1]].mean(axis=1)
+        )[0, 1]
+
+    assert sorting("smooth") < 0.3 < 0.7 < sorting("boosted_median")
+
+
+def test_only_spectra_that_cover_the_window_are_mapped():
+    (whole,) = virus_spectra(random_parameters(1, np.random.default_rng(0)), 20)
+    pixel = np.arange(1036)
+    gaps = [
+        replace(whole, flux=np.where((pixel > 300) & (pixel < end), np.nan, whole.flux))
+        for end in (375, 395)
+    ]
+    spectra = [whole, *gaps, replace(whole, coverage=np.where(pixel % 100, 1, 0.3))]
+    assert rest_frame(spectra, np.zeros(4), CandidatesSettings()).mapped.tolist() == [
+        True,
+        True,
+        False,
+        True,
+    ]
+    strict = CandidatesSettings(max_low_coverage_pixels=5)
+    assert rest_frame(spectra, np.zeros(4), strict).mapped.tolist() == [True, False, False, False]
+
+
+def test_probability_follows_the_surveys_share_and_not_the_labelled_samples(monkeypatch):
+    monkeypatch.setattr(embedding, "MAX_EMBEDDED", 800)  # as for a survey too large to embed whole
+    rng, count = np.random.default_rng(0), 6000
+    true = np.where(
+        rng.random(count) < 0.04, rng.normal(-1.7, 0.4, count), rng.normal(-0.2, 0.3, count)
+    )
+    labelled = rng.random(count) < np.where(true < -1, 0.6, 0.03)
+    table = pd.DataFrame(
+        {"spectrum_id": range(count), "star": range(count), "feh": rng.normal(true, 0.3)}
+    )
+    table = table.assign(feh_err=0.3, flags=0, label_feh=np.where(labelled, true, np.nan))
+    table.loc[:3, "feh"], table.loc[:3, "flags"] = (
+        -3.3,
+        [Flag.GRID_EDGE, Flag.POOR_FIT, Flag.TOO_HOT, Flag.NO_SIGNAL],
+    )
+    features = np.column_stack([table.feh, rng.normal(size=count)])
+    search, points = Search.learn(model_basis(load_model()), features, table, CandidatesSettings())
+    rows = Search.from_bytes(search.to_bytes()).rows(table, points, 0.65)
+    assert (true[labelled] < -1).mean() > 0.4
+    assert rows.p_metal_poor.mean() == pytest.approx((true < -1).mean(), abs=0.012)
+    assert rows.is_candidate[:4].tolist() == [True, False, False, False]
+    assert (rows.neighbour_spectrum_id != rows.spectrum_id).all()
+
+
+def test_runs_follow_growth_labels_and_requests(catalogue):
+    def work(*options):
+        catalogue.run("work", "rv", "candidates", *options)
+        return catalogue.count("vac.candidate_runs"), catalogue.count("vac.candidates")
+
+    def add(count, seed):
+        truth = write_random_table(catalogue.folder / f"{seed}.fits", count, seed)
+        catalogue.run("ingest", "spectra", f"{seed}.fits")
+        return truth
+
+    truth, where = add(30, 1), "SELECT name, x, y FROM vac.candidates ORDER BY spectrum_id"
+    assert work() == work() == (1, 30)
+    assert catalogue.value("SELECT label_origin FROM vac.candidate_runs") == "fitted"
+    found = (
+        catalogue.table("TABLE vac.candidates").merge(truth, on="name").query("abs(feh + 1) > 0.25")
+    )
+    assert (found.is_candidate == (found.feh < -1)).all()
+    first = catalogue.table(where)
+    assert work("--remap") == (2, 30)
+    add(2, 2)
+    assert work() == (2, 32)
+    assert catalogue.table(where)[:30].equals(first)
+    add(2, 3)
+    assert work() == (3, 34)
+    truth.to_csv(catalogue.folder / "labels.csv", index=False)
+    catalogue.run("ingest", "labels", "labels.csv", "--survey", "truth")
+    assert work() == (4, 34)
+    assert (
+        catalogue.value("SELECT label_origin FROM vac.candidate_runs WHERE run_id = 4") == "survey"
+    )
+    assert catalogue.count("vac.candidates WHERE neighbour_spectrum_id <> spectrum_id") == 34
+
+
+@pytest.mark.parametrize("count", [1, 2, 5, 6])
+def test_tiny_or_identical_samples_get_a_finite_map(count):
+    assert np.isfinite(embedding.embed(np.ones((count, 6), "f4"), 20, 0)[1]).all()

@@ -1,0 +1,169 @@
+import json
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+from astropy.io import fits
+from astropy.table import Table as AstropyTable
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reports.formats import WRITERS
+from reports.formats.table import Table
+from tests.harness import program
+
+pytestmark = pytest.mark.filterwarnings("ignore::astropy.utils.exceptions.AstropyWarning")
+
+
+def read(path):
+    """Columns as lists, with None for nulls."""
+    if path.suffix == ".parquet":
+        return pyarrow.parquet.read_table(path).to_pydict()
+    if path.suffix == ".csv":
+        table = pd.read_csv(path, dtype_backend="numpy_nullable", float_precision="round_trip")
+        return {name: [None if pd.isna(v) else v for v in values] for name, values in table.items()}
+    table = AstropyTable.read(
+        path, format={".mrt": "ascii.mrt", ".vot": "votable"}.get(path.suffix)
+    )
+    table.convert_bytestring_to_unicode()
+    return {name: [None if v == "" else v for v in table[name].tolist()] for name in table.colnames}
+
+
+@pytest.fixture(scope="module")
+def exported(server, _worked):
+    catalogue = server.catalogue(_worked)
+    catalogue.run("release", "export", "dr1", "--out", "out", "--spectra")
+    return catalogue, catalogue.folder / "out"
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_every_format_reads_back_equal(exported, suffix):
+    catalogue, out = exported
+    for relation in ("stars", "radial_velocities", "uves_parameters", "shots", "matches"):
+        found = read(out / f"{relation}{suffix}")
+        order = "1, 2" if relation == "matches" else "1"
+        for name, values in catalogue.table(
+            f"SELECT * FROM dr1.{relation} ORDER BY {order}"
+        ).items():
+            expected = [None if pd.isna(value) else value for value in values]
+            if values.dtype == float:
+                close = (
+                    {"rel": 1e-15, "abs": 1e-15}
+                    if name in ("ra", "dec")
+                    else {"rel": 2e-7, "abs": 1e-6}
+                )
+                close["abs"] = 1e-3 if name.startswith("teff") else close["abs"]
+                assert found[name] == pytest.approx(expected, **close), (relation, name)
+            elif (relation, name) != ("uves_parameters", "name"):
+                assert found[name] == expected, (relation, name)
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.none() | st.integers(-(2**62), 2**63 - 1) | st.just(999999),
+            st.none() | st.floats(0, 360) | st.just(5.23e-5),
+            st.none() | st.booleans(),
+        ),
+        max_size=5,
+    )
+)
+@settings(max_examples=15)
+def test_awkward_values_survive_every_format(tmp_path, rows):
+    columns = list(zip((1, 132.84567891, True), *rows, strict=True))
+    schema = pa.schema({"source_id": pa.int64(), "ra": pa.float64(), "rv_variable": pa.bool_()})
+    table = Table.in_memory("stars", pa.table([[*c, c[0]] for c in columns], schema=schema))
+    for suffix, write in WRITERS.items():
+        (path := tmp_path / f"t{suffix}").unlink(missing_ok=True)
+        write(table, path)
+        ids, ra, variable = (column[:-1] for column in read(path).values())
+        kept = [
+            i
+            for i, row in enumerate(zip(*columns, strict=True))
+            if suffix != ".mrt" or row != (None,) * 3
+        ]
+        assert (ids, variable) == tuple([columns[c][i] for i in kept] for c in (0, 2))
+        assert ra == pytest.approx([columns[1][i] for i in kept], abs=1e-13)
+
+
+def test_units_ucds_and_checksums_are_in_the_files(exported):
+    _, out = exported
+    with fits.open(out / "stars.fits", checksum=True) as hdus:
+        assert (hdus[1].verify_checksum(), hdus[1].verify_datasum()) == (1, 1)
+        i = hdus[1].columns.names.index("rv") + 1
+        assert (hdus[1].header[f"TUNIT{i}"], hdus[1].header[f"TUCD{i}"]) == (
+            "km/s",
+            "spect.dopplerVeloc.opt",
+        )
+    assert AstropyTable.read(out / "stars.vot")["teff"].meta["ucd"] == "phys.temperature.effective"
+    assert (
+        pyarrow.parquet.read_schema(out / "stars.parquet").field("pmra").metadata[b"unit"]
+        == b"mas/yr"
+    )
+    manifest = json.loads((out / "manifest.json").read_text())
+    assert (manifest["files"]["stars.csv"]["rows"], len(manifest["versions"])) == (48, 3)
+    assert "ESA/Gaia/DPAC" in manifest["gaia_credit"]
+    assert max(map(len, (out / "ReadMe").read_text().splitlines())) <= 80
+
+
+def test_fits_files_pass_fitsverify(exported):
+    result = subprocess.run(
+        [program("fitsverify"), "-q", *exported[1].glob("*.fits")], capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize("relation", ["stars", "uves_parameters", "versions", "failures"])
+def test_votables_pass_votlint(exported, relation):
+    result = subprocess.run(
+        [program("stilts"), "votlint", exported[1] / f"{relation}.vot"],
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+def test_export_is_the_same_when_repeated_and_verify_notices_changes(exported):
+    catalogue, out = exported
+    catalogue.run("release", "export", "dr1", "--out", "again", "--format", "csv,fits", "--spectra")
+    catalogue.run("release", "export", "dr1", "--out", "again", "--format", "parquet,votable,mrt")
+    again = catalogue.folder / "again"
+    assert (again / "manifest.json").read_bytes() == (out / "manifest.json").read_bytes()
+    catalogue.run("release", "verify", again)
+    (again / "stars.csv").write_text("source_id\n")
+    (again / "shots.fits").unlink()
+    faults = catalogue.run("release", "verify", again, status=1).err
+    assert "stars.csv: has changed" in faults
+    assert "shots.fits: is missing" in faults
+
+
+def test_export_never_overwrites_other_files(worked):
+    (worked.folder / "stars.csv").write_text("mine")
+    assert (
+        "not from an export" in worked.run("release", "export", "dr1", "--out", ".", status=1).err
+    )
+    assert [path.name for path in worked.folder.iterdir()] == ["stars.csv"]
+
+
+def test_spectra_and_labels_go_out_only_on_request(worked):
+    worked.run("release", "export", "dr1", "--out", "plain", "--format", "csv")
+    assert not [
+        *(worked.folder / "plain").glob("*label*"),
+        *(worked.folder / "plain").glob("*.fits"),
+    ]
+    assert "neighbour_feh" not in read(worked.folder / "plain/candidates.csv")
+    worked.run("release", "export", "dr1", "--out", "full", "--format", "csv", "--labels")
+    assert len(read(worked.folder / "full/labels.csv")["feh"]) == 38
+
+
+def test_exported_spectra_are_read_back_by_ingest(exported, catalogue):
+    original, out = exported
+    catalogue.run("ingest", "spectra", *out.glob("spectra_*.fits"))
+    query = """SELECT source_id, instrument, resolution, frame, barycorr, resolving_power, flux
+               FROM vac.spectra JOIN vac.spectrum_data USING (spectrum_id) ORDER BY mjd, source_id"""
+    before, after = original.table(query), catalogue.table(query)
+    assert before.drop(columns="flux").equals(after.drop(columns="flux"))
+    assert np.array_equal(np.concatenate(before.flux), np.concatenate(after.flux), equal_nan=True)

@@ -1,0 +1,162 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.star import Star, macroturbulence, microturbulence
+from analysis.uves import lumba, parallax
+from analysis.uves.broadening import broaden
+from analysis.uves.job import fitter
+from analysis.uves.model import load_model
+from core.flags import Flag
+from core.settings import Settings, UvesSettings
+from fibrecat.demo.simulation import write_uves
+from ingest.readers.highres import read_high_resolution
+from reports.cluster import read_isochrones
+
+SUBGIANT = Star(5300, 3.7, -0.4, 1.2, 0.2, 0.1)
+
+
+@pytest.fixture
+def observe(tmp_path):
+    def observed(star=SUBGIANT, rv=0.0, snr=100, vsini=6.0):
+        (path := tmp_path / "star.fits").unlink(missing_ok=True)
+        write_uves(path, star, rv, snr, np.random.default_rng(0), vsini)
+        return read_high_resolution(path)
+
+    return observed
+
+
+def fit(spectrum, **settings):
+    return fitter(Settings(uves=UvesSettings(**settings)))(spectrum)[1]
+
+
+@pytest.mark.parametrize("recipe", ["default", "lumba"])
+@pytest.mark.parametrize(
+    ("star", "rv"), [(SUBGIANT, -590), (Star(4500, 1.8, -1.3, 1.6, 0.4, 0.3), 590)]
+)
+def test_all_seven_parameters_and_the_velocity_are_recovered(observe, recipe, star, rv):
+    found = fit(observe(star, rv), recipe=recipe)
+    values = [
+        found.teff,
+        found.logg,
+        found.feh,
+        found.vmic,
+        found.mg_fe,
+        found.ca_fe,
+        found.vsini,
+        found.rv,
+    ]
+    assert (
+        np.abs(np.subtract(values, [*star.labels, 6, rv]))
+        < [40, 0.12, 0.05, 0.1, 0.06, 0.05, 1.3, 0.1]
+    ).all()
+    assert found.flags == 0
+    assert found.teff_stat_err < found.teff_err
+
+
+def test_statistical_errors_match_the_scatter_from_noise(observe):
+    clean, rng = observe(snr=1e4), np.random.default_rng(1)
+    error = clean.flux_err * 1e4 / 25
+    rows = [
+        fit(replace(clean, flux=rng.normal(clean.flux, error), flux_err=error)) for _ in range(25)
+    ]
+    assert np.std([row.teff for row in rows]) / rows[0].teff_stat_err == pytest.approx(1, abs=0.4)
+
+
+def test_lumba_takes_starting_values(observe):
+    found = fit(observe(), recipe="lumba", start={"teff": 5800, "logg": 4.4, "feh": 0, "vsini": 3})
+    assert found.teff == pytest.approx(5300, abs=40)
+
+
+def test_without_a_resolving_power_there_is_a_broadening_and_no_vsini(observe):
+    known, unknown = fit(observe()), fit(replace(observe(), resolving_power=None))
+    assert unknown.vsini is None
+    assert unknown.broadening == pytest.approx(known.broadening, rel=0.05)
+
+
+def test_lines_narrower_than_macroturbulence_give_an_upper_limit(observe):
+    found = fit(replace(observe(vsini=0), resolving_power=40_000))
+    assert found.vsini_is_limit
+    assert 0 < found.vsini < macroturbulence(5300, 3.7)
+
+
+def test_what_cannot_be_trusted_is_flagged(observe):
+    single = observe()
+    companion = np.interp(single.wavelength / (1 + 30 / 3e5), single.wavelength, single.flux)
+    noise = np.random.default_rng(0).normal(1000, single.flux_err)
+    short = np.where(single.wavelength < 5150, single.flux, np.nan)
+    assert fit(replace(single, flux=single.flux + 0.4 * companion)).flags & Flag.DOUBLE_LINED
+    assert fit(replace(single, flux=noise)).flags & (Flag.POOR_FIT | Flag.NO_SIGNAL)
+    assert fit(replace(single, flux=short)).flags & Flag.FEW_PIXELS
+    assert fit(observe(vsini=40)).flags & Flag.FAST_ROTATOR
+    assert fit(observe(snr=4)).flags & Flag.LOW_SNR
+    assert fit(observe(Star.typical(4300, 4.6, 0))).flags & Flag.UNRELIABLE_REGION
+
+
+def test_rotation_has_the_variance_of_grays_profile():
+    line = 1.0 - (np.arange(256) == 128)
+    depth, velocity = 1 - broaden(line, sigma=4, vmac=0, vsini=20), 2.0 * (np.arange(256) - 128)
+    assert depth.sum() == pytest.approx(1)
+    assert depth @ velocity**2 == pytest.approx(0.225 * 20**2 + 4**2 - 1.6**2, rel=0.01)
+
+
+def test_relations_of_appendices_c_and_e():
+    assert [lumba.core_threshold(feh) for feh in (0, -1.5, -2.5)] == [0.60, 0.65, 0.72]
+    assert (microturbulence(6500, 4), macroturbulence(6500, 4)) == pytest.approx((1.6, 7.5))
+    assert (microturbulence(5000, 4.5), macroturbulence(5000, 4.5)) == pytest.approx((1.02, 4.2))
+
+
+def test_continuum_mask_avoids_lines_and_spikes_and_reaches_both_ends():
+    model = load_model()
+    synthetic = model.flux(np.array(SUBGIANT.labels))
+    flux = synthetic + np.random.default_rng(0).normal(0, 0.005, len(synthetic))
+    widest = max(model.segments.slices(), key=lambda part: part.stop - part.start)
+    flux[widest.start + 20] = 3
+    mask = lumba.continuum_mask(flux, flux > 0, synthetic, model)
+    assert not (mask & model.line_mask).any()
+    assert not mask[widest.start + 20]
+    assert np.median(synthetic[mask]) > 0.97
+    assert all(third.sum() >= 10 for third in np.array_split(mask[widest], 3)[::2])
+
+
+def test_parallax_gives_the_suns_gravity():
+    sun_at_10_pc = parallax.Evidence(5772, 50, 4.2, 1.0, 0, 0.04, 0, 0, 100, 0.1, 4.67, 0.82)
+    assert parallax.solve(sun_at_10_pc).logg_plx == pytest.approx(4.438, abs=0.03)
+
+
+def test_parallax_puts_real_m67_stars_on_the_isochrone(data):
+    (isochrone,) = read_isochrones(data / "uves/reference/M67_Parsec_4.0Gyr_Z0.017.dat")
+    stars = pd.read_csv(data / "gaia/gaia_dr3_m67_allcolumns.csv").query(
+        "ruwe < 1.2 and 1.1 < parallax < 1.2"
+    )
+    twin = stars.query("14.3 < phot_g_mean_mag < 14.6").median(numeric_only=True)
+    gaia = twin[["parallax", "parallax_error", "phot_g_mean_mag", "bp_rp"]]
+    dwarfs = slice(int(isochrone.teff.argmax()) // 2, int(np.argmax(isochrone.teff > 5900)))
+    expected = np.interp(5780, isochrone.teff[dwarfs], isochrone.logg[dwarfs])
+    assert parallax.solve(
+        parallax.Evidence(5780, 50, 4.0, 1.0, 0.02, 0.04, 0, 0, *gaia)
+    ).logg_plx == pytest.approx(expected, abs=0.06)
+
+
+def test_parallax_that_arrives_after_the_fit_still_gives_a_second_solution(worked):
+    ra, dec = worked.table("SELECT ra, \"dec\" FROM vac.spectra WHERE object = 'b0'").iloc[0]
+    text = f"source_id,ra,dec,parallax,parallax_error,phot_g_mean_mag,bp_rp\n5,{ra},{dec},10,0.02,9.2,0.82\n"
+    (worked.folder / "g.csv").write_text(text)
+    worked.run("ingest", "gaia", "g.csv")
+    (row,) = worked.table(
+        "SELECT * FROM vac.uves_parameters WHERE logg_plx IS NOT NULL"
+    ).itertuples()
+    assert 4.25 < row.logg_plx < row.logg - 0.05  # half a magnitude brighter than the Sun
+    assert row.logg_plx_err < row.logg_err
+    assert worked.value("SELECT parameter_origin FROM vac.stars WHERE source_id = 5") == "uves"
+
+
+def test_fit_command_writes_json_a_table_and_plots(private, survey):
+    file = survey.folder / "uves/giant α.fits"
+    (row,) = json.loads(private.run("fit", file, "--json", "--out", "t.csv", "--plot", "plots").out)
+    assert (row["teff"], row["rv"]) == (pytest.approx(4700, abs=40), pytest.approx(30, abs=0.1))
+    assert pd.read_csv(private.folder / "t.csv").teff[0] == pytest.approx(row["teff"])
+    assert len(list((private.folder / "plots").glob("*.png"))) == 4

@@ -1,0 +1,90 @@
+import json
+
+import psycopg
+import pytest
+
+from db.glossary import RELATIONS
+from tests.harness import Catalogue
+from tests.surveys import write_random_table
+
+
+def contents(catalogue, schema):
+    """A checksum of every relation."""
+    names = [name for name in RELATIONS if not name.startswith("all_")]
+    query = "SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM {}.{} AS t"
+    return {name: catalogue.value(query.format(schema, name)) for name in names}
+
+
+def test_release_copies_vac_and_nothing_later_changes_it(worked, survey):
+    frozen = contents(worked, "dr1")
+    assert frozen == contents(worked, "vac")
+    worked.run("ingest", "hetdex", *survey.shots, "--offline", "-j1", hetdex__refine_profile=False)
+    worked.run("work", "rv", rv__method="ccf")
+    with worked.database.connect() as connection:
+        connection.execute("DROP SCHEMA vac CASCADE")  # as every migration does
+        assert connection.execute("SELECT count(*) FROM dr1.cone(0, 20, 900)").fetchone() == (48,)
+        with pytest.raises(psycopg.errors.RaiseException, match="cannot be changed"):
+            connection.execute("UPDATE dr1.stars SET rv = 0")
+    assert contents(worked, "dr1") == frozen
+
+
+def test_release_refuses_pending_work_bad_names_and_replacement(worked):
+    assert "never replaces" in worked.run("release", "create", "DR1", status=1).err
+    worked.run("release", "create", "store", status=1)
+    worked.run("release", "create", "a; DROP", status=2)
+    write_random_table(worked.folder / "t.fits", 2, header={"INSTRUME": "other"})
+    worked.run("ingest", "spectra", "t.fits")
+    assert "pending" in worked.run("release", "create", "dr2", status=1).err
+    worked.run("release", "create", "virus", "--instrument", "virus")
+    worked.run("release", "create", "dr2", "--allow-pending")
+    listed = worked.run("release", "list").out.splitlines()[1:]
+    assert [line.split()[:4:3] for line in listed] == [
+        ["dr1", "98"],
+        ["virus", "96"],
+        ["dr2", "100"],
+    ]
+
+
+@pytest.mark.parametrize(
+    "limit", [("--shot", 20200908007), ("--since", "2020-09-08", "--until", "2020-09-08")]
+)
+def test_limited_release_has_stars_made_of_its_own_spectra_only(worked, limit):
+    worked.run("release", "create", "part", *limit)
+    assert (worked.count("part.spectra"), worked.count("part.shots")) == (48, 1)
+    assert worked.value("SELECT max(n_spectra) FROM part.stars") == 1
+    assert worked.count("part.uves_parameters") == 0
+
+
+def test_diff_tells_what_was_added_removed_and_changed_and_by_how_much(worked):
+    worked.value(
+        "UPDATE store.radial_velocities SET teff = teff + 100 WHERE spectrum_id < 4 RETURNING 1"
+    )
+    worked.run("release", "create", "dr2", "--shot", 20200908007)
+    found = {
+        d["relation"]: d
+        for d in json.loads(worked.run("release", "diff", "dr1", "dr2", "--json").out)
+    }
+    fits = found["radial_velocities"]
+    assert (fits["added"], fits["removed"], fits["changed"]) == (0, 48, 3)
+    assert fits["columns"] == [{"column": "teff", "rows": 3, "median": 100, "largest": 100}]
+    assert "radial_velocities  48     0" in worked.run("release", "diff", "dr2", "dr1").out
+
+
+def test_backup_moves_a_catalogue_with_its_releases_between_servers(worked, private, server):
+    worked.run("db", "backup", private.folder / "first.dump")
+    private.run("status")  # a catalogue that is merely migrated may be restored over
+    private.run("db", "restore", "first.dump")
+    assert "already holds" in private.run("db", "restore", "first.dump", status=1).err
+    private.run("db", "backup", "second.dump")
+    assert "never replaces" in private.run("db", "backup", "second.dump", status=1).err
+
+    shared: Catalogue = server.catalogue(None)
+    whole = (private.folder / "second.dump").read_bytes()
+    (shared.folder / "cut.dump").write_bytes(whole[: len(whole) // 2])
+    assert "nothing was changed" in shared.run("db", "restore", "cut.dump", status=1).err
+    shared.run("db", "restore", private.folder / "second.dump")
+    for schema in ("vac", "dr1"):
+        assert contents(shared, schema) == contents(worked, schema)
+    write_random_table(shared.folder / "t.fits", 2)
+    shared.run("ingest", "spectra", "t.fits")
+    assert "2 done" in shared.run("work", "rv").err

@@ -1,0 +1,116 @@
+import re
+import secrets
+from contextlib import chdir
+
+import numpy as np
+import pandas as pd
+import psycopg
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from psycopg.conninfo import make_conninfo
+
+from core.sky import ARCSEC, coordinates, unit_vectors
+from tests.harness import ROOT
+from tests.surveys import write_random_table
+
+
+@pytest.fixture(scope="module")
+def sky(server):
+    """Stars crowded around both poles and RA = 0."""
+    catalogue, rng = server.catalogue(server.empty), np.random.default_rng(0)
+    centres = unit_vectors(np.zeros(4), np.array([90, -90, 0, 60])).repeat(150, axis=0)
+    ra, dec = coordinates(centres + rng.normal(0, 0.003, centres.shape))
+    stars = pd.DataFrame({"source_id": np.arange(1, 601), "ra": ra, "dec": dec})
+    stars.to_csv(catalogue.folder / "g.csv", index=False)
+    write_random_table(catalogue.folder / "t.fits", 600, source_id=stars.source_id)
+    catalogue.run("ingest", "gaia", "g.csv")
+    catalogue.run("ingest", "spectra", "t.fits")
+    with catalogue.database.connect() as connection:
+        yield stars, connection
+
+
+@given(
+    st.floats(-0.5, 0.5) | st.floats(0, 720),
+    st.sampled_from([89.9, -89.8, 0, 60]),
+    st.floats(1, 3000),
+)
+@example(0.0, 90.0, 500.0)
+@example(180.0, 0.0, 170 * 3600.0)
+def test_cone_holds_exactly_the_stars_within_its_radius(sky, ra, dec, radius):
+    stars, connection = sky
+    chords = np.linalg.norm(unit_vectors(stars.ra, stars.dec) - unit_vectors(ra, dec), axis=1)
+    found = connection.execute(
+        "SELECT source_id FROM vac.cone(%s, %s, %s) ORDER BY 1", [ra, dec, radius]
+    )
+    assert [row[0] for row in found] == stars.source_id[
+        2 * np.arcsin(chords / 2) <= radius * ARCSEC
+    ].tolist()
+
+
+def test_flags_can_be_tested_and_listed_by_name(catalogue):
+    assert catalogue.value("SELECT vac.flag_list(12)") == ["LOW_SNR", "POOR_FIT"]
+    assert catalogue.value("SELECT vac.has_flag(12, 'low_snr') AND NOT vac.has_flag(12, 'BLENDED')")
+    assert "no flag called" in catalogue.run("query", "SELECT has_flag(1, 'low snr')", status=1).err
+
+
+def test_query_writes_csv_with_exact_ids_nulls_and_harmless_text(catalogue):
+    query = "SELECT 6636090339113063297 AS id, NULL::real AS v, '=1+1' AS t, '5%' AS p, '{1,2}'::real[] AS a"
+    assert (
+        catalogue.run("query", query).out
+        == 'id,v,t,p,a\n6636090339113063297,,"\'=1+1","5%","{1,2}"\n'
+    )
+    assert catalogue.run("query", "SELECT rv, feh FROM vac.stars").out == "rv,feh\n"
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        "DELETE FROM store.labels",
+        "COMMIT; DELETE FROM store.label_links",
+        "WITH gone AS (DELETE FROM store.label_links RETURNING 1) SELECT * FROM gone",
+        "DO $$ BEGIN SET transaction_read_only = off; DELETE FROM store.label_links; END $$",
+        "DROP SCHEMA dr1 CASCADE",
+    ],
+)
+def test_query_cannot_write(worked, attempt):
+    worked.run("query", attempt, status=1)
+    assert (worked.count("store.label_links"), worked.count("dr1.stars")) == (36, 48)
+
+
+def test_member_reads_vac_and_later_releases_and_can_change_nothing(worked):
+    user = f'o"neil {secrets.token_hex(4)}'
+    password = worked.run("db", "grant", user, "--timeout", 7).out.strip()
+    worked.run("release", "create", "later")
+    with psycopg.connect(
+        make_conninfo(worked.url, user=user, password=password), autocommit=True
+    ) as member:
+        assert member.execute("SHOW statement_timeout").fetchone() == ("7s",)
+        for relation in ("stars", "vac.cone(0, 20, 900)", "dr1.cone(0, 20, 900)", "later.stars"):
+            assert member.execute(f"SELECT count(*) FROM {relation}").fetchone() == (48,)
+        assert member.execute("SELECT count(*) FROM later.spectrum_data").fetchone() == (98,)
+        member.execute("SET default_transaction_read_only = off")
+        for attempt in (
+            "TABLE store.files",
+            "DELETE FROM vac.inputs",
+            "DELETE FROM dr1.stars",
+            "CREATE TABLE vac.mine ()",
+        ):
+            with pytest.raises(psycopg.errors.InsufficientPrivilege):
+                member.execute(attempt)
+
+
+def test_every_recipe_in_the_cookbook_runs_and_finds_rows(worked, survey):
+    worked.run("work", "rv", "--trial", rv__method="ccf")
+    survey.stars[["ra", "dec"]][:3].to_csv(worked.folder / "targets.csv", index=False)
+    page = (ROOT / "docs/cookbook.md").read_text()
+    recipes = re.findall(r"```(sql|python)\n(.*?)```", page, re.DOTALL)
+    assert len(recipes) >= 10
+    url = worked.run("db", "url").out.strip()
+    for language, code in recipes:
+        if language == "sql":
+            assert len(worked.run("query", code).out.splitlines()) > 1, code
+        else:
+            with chdir(worked.folder):
+                exec(code, names := {"URL": url})
+            assert len(names["table"]) > 0, code

@@ -1,0 +1,213 @@
+"""PySME itself: reading its inputs, building models, and fitting with it."""
+
+import importlib.util
+import json
+import lzma
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from analysis import modelfile
+from analysis.emulator import Emulator, best_scales
+from analysis.star import SUN, Star
+from analysis.synthesis import adjustments, highres
+from analysis.synthesis.atmospheres import read_atmospheres
+from analysis.synthesis.calibration import Standard, calibrate
+from analysis.synthesis.departures import Departures
+from analysis.synthesis.grid import Workshop
+from analysis.synthesis.linelists import read_line_lists
+from analysis.synthesis.sme import Synthesiser
+from analysis.uves.broadening import broaden
+from core.parallel import Pool
+from core.spectrum import Spectrum
+from core.wavelengths import velocity_grid
+from tests.harness import require
+
+MARCS, GES = "marcs_apogee_solarscaled.mod.xz", "ges_atomic_4200-9200.turbospectrum.txt.xz"
+LINE_LISTS = ("vald_3400-6900.moog.txt.xz", GES, "mgh_exomol_4750-6850.kurucz.txt.gz")
+
+
+@pytest.fixture(scope="module")
+def physics(data):
+    require(importlib.util.find_spec("pysme"), "the synthesis extra")
+    return data / "physics"
+
+
+@pytest.fixture(scope="module")
+def marcs(physics):
+    return read_atmospheres(physics / MARCS)
+
+
+@pytest.fixture(scope="module")
+def lines(physics):
+    return read_line_lists([physics / GES])
+
+
+def test_emulator_interpolates_a_smooth_function_and_its_derivatives():
+    def spectra(labels):
+        return np.sin(np.outer(labels[:, 0] / 3000, np.arange(1, 4))) * labels[:, 1:] ** 2
+
+    nodes = np.random.default_rng(0).uniform([4000, 1], [7000, 2], (150, 2))
+    emulator = Emulator.train(nodes, spectra(nodes), best_scales(nodes, spectra(nodes)), 3)
+    point, steps = np.array([5500, 1.5]), np.diag([1, 1e-3])
+    slopes = (spectra(point + steps) - spectra(point - steps)) / 2 / np.diag(steps)[:, None]
+    assert emulator(point) == pytest.approx(spectra(point[None])[0], abs=1e-3)
+    assert emulator.coefficients(point)[1:] @ emulator.basis == pytest.approx(
+        slopes, rel=0.02, abs=1e-5
+    )
+
+
+def test_shipped_models_record_their_making_and_cover_the_survey(private):
+    about = json.loads(private.run("models", "show").out)
+    for model in about.values():
+        (coolest, hottest), gravity, (poorest, richest) = (
+            model["range"][n] for n in ("teff", "logg", "feh")
+        )
+        assert (coolest <= 3900, hottest >= 7500, poorest <= -3, richest >= 0.5) == (True,) * 4
+        assert gravity[0] <= 0.5 < 5 <= gravity[1]
+        assert model["rms_error"]["median"] < 0.005
+        assert len(model["inputs"][GES]) == 64
+    assert sum(path.stat().st_size for path in modelfile.SHIPPED.iterdir()) < 40e6
+
+
+def test_marcs_and_atlas_agree_on_the_sun(physics, marcs):
+    structures = [
+        grid.at(SUN)
+        for grid in (marcs, read_atmospheres(physics / "atlas9_odfnew_4000-8000.txt.xz"))
+    ]
+    first, second = (np.interp([0.3, 1, 3], each.rhox, each.temp) for each in structures)
+    assert first == pytest.approx(second, rel=0.02)
+
+
+def test_pysme_grid_is_read_like_the_models_that_it_holds(marcs, tmp_path):
+    from pysme.atmosphere.atmosphere import AtmosphereGrid
+
+    nodes = [
+        node
+        for node in marcs.nodes
+        if 5250 <= node[0] <= 6250 and node[1] >= 4 and 0 <= node[2] <= 0.5
+    ]
+    grid = AtmosphereGrid(len(nodes), 56)
+    for i, (teff, logg, feh, _) in enumerate(nodes):
+        for name, value in (
+            vars(marcs.at(Star(teff, logg, feh, 1))) | {"teff": teff, "logg": logg, "monh": feh}
+        ).items():
+            np.asarray(grid)[name][i] = value
+    with (tmp_path / "grid.sav").open("wb") as file:
+        grid.save(file)
+    assert read_atmospheres(tmp_path / "grid.sav").at(SUN).temp == pytest.approx(
+        marcs.at(SUN).temp, rel=3e-3
+    )
+
+
+def test_line_data_are_mended(lines):
+    hydrogen = lines.query("species == 'H 1'")
+    assert hydrogen.iloc[-1][["wlcent", "gflog"]].tolist() == pytest.approx(
+        [6562.80, 0.710], abs=0.002
+    )
+    assert hydrogen.gamvw.max() == 80
+    barium = lines.query("species == 'Ba 2' and 5853.6 < wlcent < 5853.7")
+    assert np.log10((10**barium.gflog).sum()) == pytest.approx(-0.907, abs=0.01)
+    assert not lines.query("species != 'H 1'").gamvw.between(0, 20, "neither").any()
+
+
+def test_calibration_finds_a_wrong_log_gf(marcs, lines, tmp_path):
+    masks = lines.query(
+        "species == 'Fe 1' and 6200.2 < wlcent < 6253 and gflog - excit > -5.3"
+    ).assign(half_width=0.25)
+    true = highres.make_synthesiser(
+        marcs, lines.query("species == 'Fe 1' and gflog - excit > -5.3"), masks
+    )
+    workshop, wavelength = Workshop(tmp_path, Pool(1)), highres.segments_of(true).wavelength
+    flux = broaden(highres.normalised_flux(workshop, true, [SUN])[0], 2.7, 3.5, 1.6)
+    sun = Standard(Spectrum("sun", wavelength, flux, 0 * flux + 0.002), SUN)
+    chosen = true.lines.wlcent.between(6200.2, 6200.4)
+    wrong = replace(true, lines=true.lines.assign(gflog=true.lines.gflog + 0.3 * chosen))
+    mended = adjustments.apply(wrong, adjustments.between(wrong, calibrate(workshop, wrong, [sun])))
+    assert chosen.sum() == 1
+    assert (mended.lines.gflog - true.lines.gflog).abs().max() < 0.04
+
+
+def write_departures(path, factor):
+    """Made-up coefficients: every level of Fe I is `factor` times as full as in LTE."""
+    from pysme.nlte import DirectAccessFile
+
+    energy = np.r_[np.arange(0, 7.9, 0.1), 7.9]
+    levels = np.where(energy < 7.85, factor, 1.0)[:, None] * np.ones(10)
+    DirectAccessFile.write(
+        path,
+        teff=np.array([4000.0, 7000.0]),
+        grav=np.array([1.0, 5.0]),
+        feh=np.array([-3.0, 0.5]),
+        abund=np.array([0.0]),
+        models=np.full((2, 2, 2, 1), b"only"),
+        rhox=np.broadcast_to(np.geomspace(1e-4, 1e3, 10), (2, 2, 2, 10)).copy(),
+        spec=np.where(energy < 7.85, b"Fe 1", b"Fe 2"),
+        energy=energy,
+        only=levels,
+    )
+    return path
+
+
+def test_departure_coefficients_act_like_a_change_of_opacity(marcs, lines, tmp_path):
+    line = lines.query("species == 'Fe 1' and 6200.3 < wlcent < 6200.32").reset_index(drop=True)
+    lte = Synthesiser(marcs, line, [velocity_grid(6199.5, 6201, 1)])
+    nlte = replace(lte, departures=Departures(write_departures(tmp_path / "fe.grd", 0.5)))
+    weaker = replace(lte, lines=line.assign(gflog=line.gflog + np.log10(0.5)))
+    assert nlte(SUN).normalised == pytest.approx(weaker(SUN).normalised, abs=0.003)
+    assert nlte(SUN).normalised.min() > lte(SUN).normalised.min() + 0.03
+
+
+def test_sme_engine_polishes_the_fit_and_records_nlte(physics, data, catalogue):
+    sme = {
+        "uves__engine": "sme",
+        "uves__atmospheres": physics / MARCS,
+        "uves__line_lists": json.dumps([str(physics / name) for name in LINE_LISTS]),
+        "uves__nlte": write_departures(catalogue.folder / "fe.grd", 10**-0.05),
+    }
+    catalogue.run("ingest", "uves", data / "uves/benchmark_text/UVES_18Sco.txt.gz")
+    catalogue.run("work", "uves")
+    catalogue.run("work", "uves", **sme)
+    rows = catalogue.table(
+        "SELECT * FROM vac.all_uves_parameters JOIN vac.versions USING (version) ORDER BY version"
+    )
+    assert rows.physics.tolist() == ["LTE", "NLTE"]
+    assert rows.teff[1] == pytest.approx(rows.teff[0], abs=60)
+    assert 0.02 < rows.feh[1] - rows.feh[0] < 0.08  # weaker Fe I lines ask for more iron
+
+
+def test_models_build_makes_usable_models_and_resumes(physics, private, survey):
+    """From the strongest iron lines alone, and with few stars, to be quick."""
+    title, *rows = (
+        lzma.decompress((physics / "ges_v5_hfs_iso.moog.txt.xz").read_bytes()).decode().splitlines()
+    )
+    strong = [
+        r
+        for r in rows
+        if r[10:20].strip() == "26.00000" and 5300 < float(r[:10]) < 5700 and float(r[60:]) > 90
+    ]
+    (private.folder / "iron.txt").write_text("\n".join([title, *strong]))
+    command = [
+        "models",
+        "build",
+        "--out",
+        "models",
+        "--cache",
+        "cache",
+        "--lines",
+        "iron.txt",
+        "--stars",
+        8,
+    ]
+    private.run(*command, "--highres-atmospheres", physics / MARCS, "-j1")
+    made = {path: path.stat().st_mtime_ns for path in private.folder.glob("cache/*/*")}
+    private.run(
+        *command, "--highres-atmospheres", physics / MARCS, "--lowres-atmospheres", physics / MARCS
+    )
+    assert all(path.stat().st_mtime_ns == time for path, time in made.items())
+    assert modelfile.read_about(private.folder / "models/lowres.npz")["syntheses"] == 8
+    fitted = private.run(
+        "fit", survey.folder / "uves/=Sun twin.fits", "--json", uves__model="models/highres.npz"
+    )
+    assert json.loads(fitted.out)[0]["rv"] == pytest.approx(30, abs=1)

@@ -1,0 +1,78 @@
+import json
+
+import pytest
+
+from analysis.registry import ANALYSES
+from analysis.worker import Order, drain
+from core.errors import FibrecatError
+from core.settings import RvSettings, Settings
+from tests.surveys import write_random_table
+
+SHOWN = "SELECT DISTINCT version FROM vac.radial_velocities"
+
+
+def test_running_everything_again_adds_nothing(worked, survey):
+    tables = ("inputs", "spectra", "labels", "versions", "radial_velocities", "candidates")
+    before = [worked.count(f"store.{table}") for table in tables]
+    survey.ingest(worked)
+    worked.run("work")
+    assert [worked.count(f"store.{table}") for table in tables] == before
+
+
+def test_changed_setting_makes_a_version_and_adopt_goes_back(worked):
+    old = "SELECT * FROM vac.all_radial_velocities WHERE version = 1 ORDER BY spectrum_id"
+    before = worked.table(old)
+    assert "not current" in worked.run("work", "rv", "--trial", rv__method="ccf").err
+    assert worked.value(SHOWN) == 1
+    worked.run("work", "rv", rv__method="ccf")
+    assert worked.value(SHOWN) == 4
+    assert worked.table(old).equals(before)
+    assert "pending: 96 for candidates" in worked.run("release", "create", "mixed", status=1).err
+
+    worked.run("versions", "adopt", 1)
+    worked.run("work", "rv", rv__method="ccf")  # as cron would, with its settings unchanged
+    assert worked.value(SHOWN) == 1
+    assert '"method": "ccf"' in worked.run("versions", "list").out
+    worked.run("versions", "adopt", 99, status=2)
+
+
+def test_new_spectra_are_pending_and_a_changed_file_supersedes_its_old_ones(worked):
+    for count in (5, 3):
+        write_random_table(worked.folder / "t.fits", count)
+        worked.run("ingest", "spectra", "t.fits")
+        progress = json.loads(worked.run("status", "--json").out)["analyses"]["rv"]
+        assert (progress["done"], progress["pending"]) == (96, count)
+
+
+def test_a_row_reaches_its_settings_model_and_input(worked, survey):
+    from core.checksums import file_checksum
+
+    row = worked.table(
+        """SELECT v.settings ->> 'recipe' AS recipe, libraries ->> 'numpy' AS numpy, model_checksum,
+                  physics, path, checksum
+           FROM vac.uves_parameters JOIN vac.versions AS v USING (version)
+           JOIN vac.spectra USING (spectrum_id) JOIN vac.inputs USING (input_id) ORDER BY path"""
+    ).iloc[0]
+    assert row.checksum == file_checksum(survey.folder / "uves/=Sun twin.fits")
+    assert row.model_checksum == file_checksum(ANALYSES["uves"].job.model_of(Settings()))
+    assert (row.recipe, row.physics, row.numpy[0]) == ("default", "LTE", "2")
+
+
+def test_worker_with_other_settings_writes_nothing_under_a_version(worked):
+    write_random_table(worked.folder / "t.fits", 3)
+    worked.run("ingest", "spectra", "t.fits")
+    with pytest.raises(FibrecatError, match="other code, settings or models"):
+        drain(Order(worked.database, Settings(rv=RvSettings(method="ccf")), ANALYSES["rv"], 1, 10))
+    assert worked.count("store.radial_velocities") == 96
+
+
+def test_settings_come_from_file_then_environment_and_a_misspelt_key_is_an_error(catalogue):
+    (file := catalogue.folder / "fibrecat.toml").write_text(
+        "[candidates]\nseed = 3\nperplexity = 9\n"
+    )
+    catalogue.run("work", "candidates", candidates__seed=4)
+    chosen = catalogue.value("SELECT settings FROM vac.versions")
+    assert (chosen["seed"], chosen["perplexity"]) == (4, 9)
+    assert "rv.methd is not a setting" in catalogue.run("status", status=2, rv__methd="ccf").err
+    file.write_text("[candidates]\nsede = 3\n")
+    assert "candidates.sede" in catalogue.run("status", status=2).err
