@@ -47,9 +47,10 @@ class Emulator:
     def coefficients(self, labels: Floats) -> Floats:
         """For labels (..., L): the coefficients, then their derivatives by each label."""
         here, nodes = coordinates(labels) / self.scales, coordinates(self.nodes) / self.scales
-        r = _distances(here, nodes)
+        offsets = here[..., None] - nodes.T
+        r = np.sqrt((offsets**2).sum(axis=-2))
         decay = np.exp(-r)
-        slope = (-(1 + r) * decay / 3)[..., None, :] * (here[..., None] - nodes.T)
+        slope = (-(1 + r) * decay / 3)[..., None, :] * offsets
         kernel = np.concatenate([((1 + r + r * r / 3) * decay)[..., None, :], slope], axis=-2)
         values = kernel @ self.weights
         values[..., 1:, :] /= self.scales[:, None]

@@ -1,5 +1,6 @@
 """Whole commands on one core, as ratios to other tools in the same run."""
 
+import logging
 import sys
 import tempfile
 from contextlib import chdir
@@ -80,6 +81,7 @@ def pysme_seconds():
     from analysis.synthesis.linelists import read_line_lists
     from analysis.uves.model import load_model as high_resolution_model
 
+    logging.getLogger("pysme").setLevel(logging.ERROR)
     marcs = read_atmospheres(DATA / "physics/marcs_apogee_solarscaled.mod.xz")
     nodes = [n for n in marcs.nodes if 5000 <= n[0] <= 6500 and n[1] >= 3.5 and abs(n[2]) <= 0.75]
     grid = AtmosphereGrid(len(nodes), 56)

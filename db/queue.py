@@ -62,18 +62,21 @@ class Claimant:
         self.connection.execute("SELECT pg_advisory_lock(%s::bigint)", [self.key])
 
     def claim(self, size: int) -> list[int]:
-        """The next batch, committed before any work is done on it. Suspects come one by one."""
+        """The next batch, committed before any work is done on it. Suspects come one by one.
+
+        One that a worker died on goes to the back, so that deaths from outside spread thinly.
+        """
         self._adopt_orphans()
         rows = self.connection.execute(
             """WITH free AS (
-                   SELECT spectrum_id, attempts >= %(alone)s AS suspect FROM store.queue
+                   SELECT spectrum_id, deaths, attempts >= %(alone)s AS suspect FROM store.queue
                    WHERE version = %(version)s AND worker IS NULL
                    ORDER BY spectrum_id LIMIT %(size)s FOR UPDATE SKIP LOCKED),
-               first_suspect AS (SELECT min(spectrum_id) AS id FROM free WHERE suspect)
+               next AS (SELECT * FROM free ORDER BY deaths, NOT suspect, spectrum_id LIMIT 1)
                UPDATE store.queue SET worker = %(key)s, attempts = attempts + 1
                WHERE version = %(version)s AND spectrum_id = ANY(ARRAY(
-                   SELECT spectrum_id FROM free, first_suspect
-                   WHERE id IS NULL OR id = spectrum_id))
+                   SELECT free.spectrum_id FROM free, next
+                   WHERE free.spectrum_id = next.spectrum_id OR NOT (free.suspect OR next.suspect)))
                RETURNING spectrum_id""",
             {"version": self.version, "key": self.key, "size": size, "alone": ALONE_AFTER},
         )

@@ -56,7 +56,9 @@ def test_every_format_reads_back_equal(exported, suffix):
                     else {"rel": 2e-7, "abs": 1e-6}
                 )
                 close["abs"] = 1e-3 if name.startswith("teff") else close["abs"]
-                assert found[name] == pytest.approx(expected, **close), (relation, name)
+                numbers = np.array(found[name], float)
+                assert numbers == pytest.approx(values.to_numpy(), nan_ok=True, **close), name
+                assert [value is None for value in found[name]] == values.isna().tolist(), name
             elif (relation, name) != ("uves_parameters", "name"):
                 assert found[name] == expected, (relation, name)
 
@@ -80,13 +82,9 @@ def test_awkward_values_survive_every_format(tmp_path, rows):
         (path := tmp_path / f"t{suffix}").unlink(missing_ok=True)
         write(table, path)
         ids, ra, variable = (column[:-1] for column in read(path).values())
-        kept = [
-            i
-            for i, row in enumerate(zip(*columns, strict=True))
-            if suffix != ".mrt" or row != (None,) * 3
-        ]
-        assert (ids, variable) == tuple([columns[c][i] for i in kept] for c in (0, 2))
-        assert ra == pytest.approx([columns[1][i] for i in kept], abs=1e-13)
+        assert (ids, variable) == (list(columns[0]), list(columns[2]))
+        expected = np.array(columns[1], float)
+        assert np.array(ra, float) == pytest.approx(expected, abs=1e-13, nan_ok=True)
 
 
 def test_units_ucds_and_checksums_are_in_the_files(exported):

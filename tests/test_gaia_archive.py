@@ -47,9 +47,8 @@ def test_tiles_hold_every_point_of_the_cone(ra, dec, radius):
 
 def test_each_patch_of_sky_is_fetched_once(catalogue, survey, tap):
     catalogue.run("ingest", "hetdex", survey.shots[0], **tap.settings)
-    asked = len(tap.queries)
     catalogue.run("ingest", "hetdex", survey.shots[1], **tap.settings)
-    assert len(tap.queries) == asked
+    assert sum("COUNT" in query for query in tap.queries) == catalogue.count("store.gaia_tiles")
     assert set(catalogue.table("SELECT source_id FROM vac.stars").source_id) == set(
         survey.stars.source_id
     )

@@ -135,18 +135,19 @@ def write_departures(path, factor):
 
     energy = np.r_[np.arange(0, 7.9, 0.1), 7.9]
     levels = np.where(energy < 7.85, factor, 1.0)[:, None] * np.ones(10)
-    DirectAccessFile.write(
-        path,
-        teff=np.array([4000.0, 7000.0]),
-        grav=np.array([1.0, 5.0]),
-        feh=np.array([-3.0, 0.5]),
-        abund=np.array([0.0]),
-        models=np.full((2, 2, 2, 1), b"only"),
-        rhox=np.broadcast_to(np.geomspace(1e-4, 1e3, 10), (2, 2, 2, 10)).copy(),
-        spec=np.where(energy < 7.85, b"Fe 1", b"Fe 2"),
-        energy=energy,
-        only=levels,
-    )
+    arrays = {
+        "teff": np.array([4000.0, 7000.0]),
+        "grav": np.array([1.0, 5.0]),
+        "feh": np.array([-3.0, 0.5]),
+        "abund": np.array([0.0]),
+        "models": np.full((2, 2, 2, 1), b"only"),
+        "rhox": np.broadcast_to(np.geomspace(1e-4, 1e3, 10), (2, 2, 2, 10)).copy(),
+        "spec": np.where(energy < 7.85, b"Fe 1", b"Fe 2"),
+        "energy": energy,
+        "only": levels,
+    }
+    # The reader expects IDL's order of dimensions.
+    DirectAccessFile.write(path, **{name: a.reshape(a.shape[::-1]) for name, a in arrays.items()})
     return path
 
 

@@ -33,7 +33,8 @@ def select_lines(
     everything = everything.pruned(list(STARS.values()), threshold=0.05)
     depths = _depths(workshop, everything)
     misfit = _misfit(sun, 1 - depths[0]) if sun else np.zeros(len(WAVELENGTH))
-    found = pd.concat(_measure(workshop, everything, name, depths, misfit) for name in SPECIES)
+    present = [name for name in SPECIES if (everything.lines["species"] == name).any()]
+    found = pd.concat(_measure(workshop, everything, name, depths, misfit) for name in present)
     avoided = np.any([found["wlcent"].between(*span) for span in AVOIDED], axis=0)
     found = found[~avoided & found["wlcent"].between(4803, 6787)].sort_values("misfit")
 

@@ -19,8 +19,9 @@ WHERE NOT EXISTS (SELECT FROM store.superseded AS old WHERE old.spectrum_id = s.
 CREATE VIEW vac.shots AS
 SELECT DISTINCT ON (shot_id)
        shot_id, ra, "dec", position_angle, max(radius) OVER shot AS radius, mjd,
-       (sum((SELECT count(*) FROM store.footprints AS f WHERE f.input_id = s.input_id))
-            OVER shot)::integer AS n_ifus,
+       (SELECT count(DISTINCT ifu)::integer FROM store.footprints
+        JOIN store.shots AS part USING (input_id) JOIN store.inputs AS i USING (input_id)
+        WHERE part.shot_id = s.shot_id AND i.is_current) AS n_ifus,
        throughput, recorded_seeing, seeing, offset_east, offset_north, data_release, sky,
        corrections, missing_corrections, gaia_release,
        bool_and(gaia_complete) OVER shot AS gaia_complete

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
+from bs4.dammit import UnicodeDammit
 
 from core.errors import BadInputError, parsing
 
@@ -31,8 +31,8 @@ class Layout:
 
 
 def read_text(path: Path) -> str:
-    match = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None or "\0" in (text := str(match)):
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252", "latin-1"])
+    if "\0" in (text := decoded.unicode_markup or "\0"):
         raise BadInputError("is neither text nor a format that fibrecat reads")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -62,6 +62,8 @@ def find_layout(text: str, is_name: Callable[[str], bool]) -> Layout:
         for number, line in filled:
             commented = line.lstrip().startswith("#")
             fields = _split(line.lstrip().lstrip("#") if commented else line, separator)
+            if commented and len(fields) == 1:  # comments often use spaces whatever the rows use
+                fields = fields[0].split()
             if len(fields) >= width - 1 and _is_header(fields, is_name):
                 names = fields
                 if not commented:

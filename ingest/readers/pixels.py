@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import binary_dilation, binary_opening
+from scipy.ndimage import binary_opening
 
 from core.arrays import Floats, Mask
 from core.errors import BadInputError
@@ -62,7 +62,8 @@ def _usable(flux: Floats, error: Floats) -> Mask:
         good &= stated
     repeats = np.r_[False, flux[1:] == flux[:-1]] & good
     if repeats.sum() >= FILL_RUN:
-        good &= ~binary_dilation(binary_opening(repeats, np.ones(FILL_RUN)))
+        run = binary_opening(repeats, np.ones(FILL_RUN))
+        good &= ~(run | np.roll(run, -1))
     return np.asarray(good)
 
 
