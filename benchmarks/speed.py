@@ -60,7 +60,8 @@ def low_resolution():
     features, maps = model_basis(load_model()).project(rest), [rows[["x", "y"]].to_numpy()]
     peer = seconds(lambda: maps.append(TSNE(random_state=0).fit(features)))
     print(
-        f"work candidates: {candidates}; openTSNE {peer:.1f} s; {peer / candidates.seconds:.1f} times"
+        f"work candidates: {candidates}; openTSNE {peer:.1f} s; "
+        f"{peer / candidates.seconds:.1f} times"
     )
     print(
         "neighbours kept, ours and openTSNE's:",
@@ -131,7 +132,8 @@ def high_resolution(count=200):
         ours = catalogue.run("work", "uves", "--jobs", 1)
     peer = pysme_seconds()
     print(
-        f"work uves: {ours} for {count}; PySME {peer:.0f} s each; {peer * count / ours.seconds:.0f} times"
+        f"work uves: {ours} for {count}; PySME {peer:.0f} s each; "
+        f"{peer * count / ours.seconds:.0f} times"
     )
 
 

@@ -161,7 +161,8 @@ def test_exported_spectra_are_read_back_by_ingest(exported, catalogue):
     original, out = exported
     catalogue.run("ingest", "spectra", *out.glob("spectra_*.fits"))
     query = """SELECT source_id, instrument, resolution, frame, barycorr, resolving_power, flux
-               FROM vac.spectra JOIN vac.spectrum_data USING (spectrum_id) ORDER BY mjd, source_id"""
+               FROM vac.spectra JOIN vac.spectrum_data USING (spectrum_id)
+               ORDER BY mjd, source_id"""
     before, after = original.table(query), catalogue.table(query)
     assert before.drop(columns="flux").equals(after.drop(columns="flux"))
     assert np.array_equal(np.concatenate(before.flux), np.concatenate(after.flux), equal_nan=True)

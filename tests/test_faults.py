@@ -24,12 +24,14 @@ SABOTAGE = """
 import os, time
 from analysis.rv import job
 
+POISON = {"s1-3": lambda: 1 / 0, "s1-7": lambda: os._exit(9), "s1-9": lambda: time.sleep(999)}
+
 def analyser(settings, real=job.analyser):
     analyse = real(settings)
     def sabotaged(spectra):
         time.sleep(float(os.environ.get("PAUSE", 0)))
         for spectrum in spectra if os.environ.get("POISON") else ():
-            {"s1-3": lambda: 1 / 0, "s1-7": lambda: os._exit(9), "s1-9": lambda: time.sleep(999)}.get(spectrum.name, int)()
+            POISON.get(spectrum.name, int)()
         return analyse(spectra)
     return sabotaged
 
@@ -86,7 +88,8 @@ def test_ingest_jobs_killed_at_random_and_then_run_together_double_nothing(
 ):
     catalogue.run("ingest", "gaia", survey.folder / "gaia.csv")
     command, rng = ("ingest", "hetdex", *survey.shots, "--offline", "-j1"), random.Random(0)
-    reading = "pg_locks WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+    reading = """pg_locks JOIN pg_database ON oid = database
+                 WHERE locktype = 'advisory' AND datname = current_database()"""
     for _ in range(5):
         process = catalogue.start(*command)
         wait_until(lambda p=process: catalogue.count(reading) or p.poll() is not None)

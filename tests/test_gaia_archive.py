@@ -27,7 +27,8 @@ def tap(survey):
 def test_importing_the_client_opens_no_connection():
     script = """
 import sys
-sys.addaudithook(lambda event, _: event.startswith(("socket.connect", "socket.getaddr")) and sys.exit(1))
+network = "socket.connect", "socket.getaddr"
+sys.addaudithook(lambda event, _: event.startswith(network) and sys.exit(1))
 import ingest.hetdex.loader
 from astroquery.utils.tap import TapPlus
 """

@@ -143,7 +143,8 @@ def test_parallax_puts_real_m67_stars_on_the_isochrone(data):
 
 def test_parallax_that_arrives_after_the_fit_still_gives_a_second_solution(worked):
     ra, dec = worked.table("SELECT ra, \"dec\" FROM vac.spectra WHERE object = 'b0'").iloc[0]
-    text = f"source_id,ra,dec,parallax,parallax_error,phot_g_mean_mag,bp_rp\n5,{ra},{dec},10,0.02,9.2,0.82\n"
+    text = "source_id,ra,dec,parallax,parallax_error,phot_g_mean_mag,bp_rp\n"
+    text += f"5,{ra},{dec},10,0.02,9.2,0.82\n"
     (worked.folder / "g.csv").write_text(text)
     worked.run("ingest", "gaia", "g.csv")
     (row,) = worked.table(

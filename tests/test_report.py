@@ -39,9 +39,11 @@ def test_browser_filters_shows_a_spectrum_and_gives_a_target_list(site):
 
         page.wait_for_function("document.getElementById('map')._fullLayout?.xaxis._length > 0")
         x, y = page.evaluate(
-            """() => { const map = document.getElementById('map'), box = map.getBoundingClientRect();
+            """() => { const map = document.getElementById('map');
+                const box = map.getBoundingClientRect();
                 const {xaxis, yaxis} = map._fullLayout;
-                return [box.x + xaxis._offset + xaxis.d2p(STARS.x[0]), box.y + yaxis._offset + yaxis.d2p(STARS.y[0])]; }"""
+                return [box.x + xaxis._offset + xaxis.d2p(STARS.x[0]),
+                        box.y + yaxis._offset + yaxis.d2p(STARS.y[0])]; }"""
         )
         page.mouse.move(x, y, steps=3)
         page.wait_for_function("document.getElementById('map')._hoverdata")

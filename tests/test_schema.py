@@ -23,7 +23,8 @@ def describe_store(catalogue):
            WHERE connamespace = 'store'::regnamespace AND conname NOT LIKE 'alembic%'
            UNION SELECT indexdef FROM pg_indexes
            WHERE schemaname = 'store' AND tablename <> 'alembic_version'
-           UNION SELECT concat_ws(' ', table_name, column_name, udt_name, is_nullable, column_default)
+           UNION SELECT concat_ws(' ', table_name, column_name, udt_name, is_nullable,
+                                  column_default)
            FROM information_schema.columns
            WHERE table_schema = 'store' AND table_name <> 'alembic_version' ORDER BY 1"""
     ).line.tolist()

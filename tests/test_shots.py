@@ -34,8 +34,8 @@ def ingest(catalogue, *options, **settings):
 
 
 def fluxes(catalogue):
-    query = "SELECT source_id, flux, flux_err FROM vac.spectra JOIN vac.spectrum_data USING (spectrum_id)"
-    return catalogue.table(query).set_index("source_id").sort_index()
+    query = "SELECT * FROM vac.spectra JOIN vac.spectrum_data USING (spectrum_id)"
+    return catalogue.table(query).set_index("source_id").sort_index()[["flux", "flux_err"]]
 
 
 def add_columns(path, **columns):

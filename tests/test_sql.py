@@ -55,7 +55,8 @@ def test_flags_can_be_tested_and_listed_by_name(catalogue):
 
 
 def test_query_writes_csv_with_exact_ids_nulls_and_harmless_text(catalogue):
-    query = "SELECT 6636090339113063297 AS id, NULL::real AS v, '=1+1' AS t, '5%' AS p, '{1,2}'::real[] AS a"
+    query = "SELECT 6636090339113063297 AS id, NULL::real AS v, '=1+1' AS t, "
+    query += "'5%' AS p, '{1,2}'::real[] AS a"
     assert (
         catalogue.run("query", query).out
         == 'id,v,t,p,a\n6636090339113063297,,"\'=1+1","5%","{1,2}"\n'

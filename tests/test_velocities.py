@@ -121,8 +121,9 @@ def test_stars_combine_unflagged_visits_and_mark_variables(worked):
     first, second = worked.table("SELECT source_id FROM vac.stars WHERE snr > 40 LIMIT 2").source_id
     for source_id, flags in ((first, 0), (second, 8)):
         worked.value(
-            f"""UPDATE store.radial_velocities SET rv = rv + 150, flags = {flags} WHERE spectrum_id =
-                (SELECT min(spectrum_id) FROM vac.spectra WHERE source_id = {source_id}) RETURNING 1"""
+            f"""UPDATE store.radial_velocities SET rv = rv + 150, flags = {flags}
+                WHERE spectrum_id = (SELECT min(spectrum_id) FROM vac.spectra
+                                     WHERE source_id = {source_id}) RETURNING 1"""
         )
     stars = worked.table("TABLE vac.stars").set_index("source_id")
     assert stars.index[stars.rv_variable.eq(True)].tolist() == [first]

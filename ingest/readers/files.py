@@ -70,18 +70,17 @@ def open_fits(path: Path) -> Iterator[Any]:
     """An uncompressed FITS file's HDUs, after checking that it is all there."""
     from astropy.io import fits
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # archives are full of non-standard cards
+    # Closing the HDUs themselves would make Astropy copy every mapped column into memory.
+    # Warnings are off because archives are full of non-standard cards.
+    with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
         with parsing("FITS"):
-            hdus = fits.open(path, lazy_load_hdus=False)
-        with hdus:
-            with parsing("FITS"):
-                last = hdus.fileinfo(len(hdus) - 1)
-            missing = last["datLoc"] + last["datSpan"] - path.stat().st_size
-            # Some writers leave out the padding of the last block.
-            if missing >= 2880 or (missing < 0 and missing % 2880):
-                raise BadInputError("is truncated")
-            yield hdus
+            hdus = fits.open(stream, lazy_load_hdus=False)
+            last = hdus.fileinfo(len(hdus) - 1)
+        missing = last["datLoc"] + last["datSpan"] - path.stat().st_size
+        # Some writers leave out the padding of the last block.
+        if missing >= 2880 or (missing < 0 and missing % 2880):
+            raise BadInputError("is truncated")
+        yield hdus
 
 
 def has_suffix(path: Path, suffixes: Collection[str]) -> bool:
