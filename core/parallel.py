@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExe
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 from core.errors import FibrecatError, UsageError
 from core.progress import progress_bar
@@ -19,8 +19,8 @@ Result = TypeVar("Result")
 TICK_S = 0.3
 
 
-class ProcessDiedError(FibrecatError):
-    """A task's process was killed, or crashed."""
+def _give_up(_: object) -> NoReturn:
+    raise FibrecatError("A process keeps dying. Is the machine out of memory?")
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,16 @@ class Pool:
     scheduler: str | None = None
 
     def map(
-        self, function: Callable[[Item], Result], items: Sequence[Item], description: str
+        self,
+        function: Callable[[Item], Result],
+        items: Sequence[Item],
+        description: str,
+        if_fatal: Callable[[Item], Result] = _give_up,
     ) -> Iterator[tuple[Item, Result]]:
-        """Each item with its result, as they finish. A task whose process dies is run once more."""
+        """Each item with its result, as they finish.
+
+        A task whose process dies is run once more. If it dies again, `if_fatal` gives its result.
+        """
         with progress_bar(description, len(items)) as advance:
             if not self.scheduler and (len(items) <= 1 or self.jobs == 1):
                 done = ((item, function(item)) for item in items)
@@ -42,12 +49,11 @@ class Pool:
             died: list[Item] = []
 
             def once_more(item: Item) -> bool:
-                first = not any(item is other for other in died)
                 died.append(item)
-                return first
+                return sum(item is other for other in died) == 1
 
             with self._slots(len(items)) as slots:
-                yield from _counted(_run(slots, function, items, once_more, lambda: None), advance)
+                yield from _counted(_run(slots, function, items, once_more, if_fatal), advance)
 
     def on_every_core(
         self,
@@ -58,7 +64,7 @@ class Pool:
     ) -> None:
         """Run `function` in up to `most` processes. `restart` decides after one has died."""
         with self._slots(most) as slots:
-            for _ in _run(slots, function, range(len(slots)), restart, tick):
+            for _ in _run(slots, function, range(len(slots)), restart, _give_up, tick):
                 pass
 
     @contextmanager
@@ -91,7 +97,8 @@ def _run(
     function: Callable[[Item], Result],
     items: Sequence[Item],
     restart: Callable[[Item], bool],
-    tick: Callable[[], None],
+    if_fatal: Callable[[Item], Result],
+    tick: Callable[[], None] = lambda: None,
 ) -> Iterator[tuple[Item, Result]]:
     waiting, free = list(reversed(items)), list(range(len(slots)))
     running: dict[Future[Result], tuple[int, Item]] = {}
@@ -112,7 +119,7 @@ def _run(
             elif restart(item):
                 waiting.append(item)
             else:
-                raise ProcessDiedError("A process keeps dying. Is the machine out of memory?")
+                yield item, if_fatal(item)
         tick()
 
 

@@ -2,10 +2,18 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_origin
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict, Field, FilePath, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FilePath,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -22,6 +30,13 @@ FILE_NAME = "fibrecat.toml"
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _choices_in_any_case(cls, value: object, info: ValidationInfo) -> object:
+        is_choice = get_origin(cls.model_fields[str(info.field_name)].annotation) is Literal
+        lower = isinstance(value, str) and (is_choice or info.field_name == "release")
+        return str(value).lower() if lower else value
+
 
 class GaiaSettings(Section):
     """Without a `release`, the catalogue keeps the one that it has, at first DR3."""
@@ -33,11 +48,6 @@ class GaiaSettings(Section):
     timeout_s: float = Field(default=120, gt=0)
     attempts: int = Field(default=5, ge=1)
     backoff_s: float = Field(default=2, ge=0)
-
-    @field_validator("release", mode="before")
-    @classmethod
-    def _any_case(cls, value: object) -> object:
-        return value.lower() if isinstance(value, str) else value
 
 
 class HetdexSettings(Section):

@@ -9,10 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from psycopg import OperationalError
 from psycopg.types.json import Jsonb
 
 from core.checksums import fingerprint
-from core.errors import BadInputError, FibrecatError, describe
+from core.errors import FibrecatError, describe
 from core.parallel import Pool
 from db.connection import Connection, Database, lock, lock_key, scalar
 from db.spectra import supersede
@@ -117,8 +118,12 @@ def ingest(
             todo.append(path)
         else:
             yield Outcome(path, State.UNCHANGED)
-    for _, outcome in pool.map(partial(ingest_file, database, loader), todo, "Ingesting"):
+    for _, outcome in pool.map(partial(ingest_file, database, loader), todo, "Ingesting", _fatal):
         yield outcome
+
+
+def _fatal(path: Path) -> Outcome:
+    return Outcome(path, State.FAILED, 0, "killed the process that read it, twice", True)
 
 
 def ingest_file(database: Database, loader: Loader, path: Path) -> Outcome:
@@ -139,7 +144,9 @@ def ingest_file(database: Database, loader: Loader, path: Path) -> Outcome:
         except OSError as error:
             # A permission or a disk can be mended without the file changing: try again next time.
             outcome, stamp = Outcome(path, State.FAILED, 0, error.strerror or str(error), True), ""
-        except (BadInputError, ArithmeticError, LookupError, TypeError, ValueError) as error:
+        except OperationalError:
+            raise
+        except Exception as error:  # whatever one file causes must not stop the rest
             outcome = Outcome(path, State.FAILED, 0, describe(error), True)
             if not path.exists() or loader.stamp(path) != stamp:
                 outcome = Outcome(path, State.WAITING, 0, "changed while it was read")

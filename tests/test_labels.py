@@ -11,6 +11,7 @@ CLEAN = "source_id,teff,feh\n6636090339113063297,5772.5,-1.25\n12,4500,\n"
     "content",
     [
         CLEAN.replace(",", ";").replace(".", ",").encode(),
+        CLEAN.replace("5772.5", '"5,772.5"').replace("4500,", "4 500,#DIV/0!").encode(),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace(",", "|").upper().replace("\n", "\r\n").encode("utf-8-sig"),
         ("Mes étoiles\n\n" + CLEAN.replace("\n", "\n,,\n")).encode("cp1252"),

@@ -10,7 +10,7 @@ from core.arrays import Floats
 
 MAX_EMBEDDED = 150_000  # beyond this, a sample makes the map and the rest are placed on it
 EXACT_BELOW = 3000  # where Barnes-Hut is faster than interpolation on a grid
-EARLY_ITERATIONS, LATE_ITERATIONS = 25, 150
+EARLY_ITERATIONS, LATE_ITERATIONS = 25, 190
 PLACED_AMONG = 3
 
 
@@ -59,7 +59,7 @@ def _tsne(features: Floats, perplexity: float, rng: np.random.Generator) -> Floa
         PerplexityBasedNN(knn_index=index, perplexity=perplexity),
         negative_gradient_method="bh" if count < EXACT_BELOW else "fft",
         n_interpolation_points=3,
-        ints_in_interval=2,
+        ints_in_interval=1.25,
         min_num_intervals=10,
     )
     embedding = embedding.optimize(EARLY_ITERATIONS, exaggeration=4, momentum=0.8)

@@ -17,6 +17,7 @@ from core.errors import BadInputError, parsing
 SEPARATORS = ("\t", ";", "|", ",", " ")
 SAMPLE_LINES = 3000  # Gaia's bulk files open with a thousand lines of comments
 NULL_WORDS = ["", "null", "nan", "na", "n/a", "#n/a", "none", "--", "-", "...", r"\n"]
+NULL_WORDS += ["#div/0!", "#value!", "#num!", "#ref!"]
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([ed][-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 
 
@@ -119,7 +120,11 @@ def to_numbers(cells: "pd.Series[str]", name: str) -> "pd.Series[float]":
     try:
         return cells.astype(float)
     except ValueError:
-        cells = tidy(cells)
+        cells = tidy(cells).str.normalize("NFKC").str.replace(r"(?<=\d) (?=\d{3})", "", regex=True)
+    # Where one number has both marks, the first separates thousands in the whole column.
+    for thousands, both in ((",", r"\d,\d{3}\."), (".", r"\d\.\d{3},")):
+        if cells.str.contains(both).any():
+            cells = cells.str.replace(thousands, "", regex=False)
     if cells.str.contains(",").any() and (
         cells.str.contains(".", regex=False).any()
         or cells.dropna().str.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})?").all()
