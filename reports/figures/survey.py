@@ -54,7 +54,7 @@ def distributions(catalogue: Catalogue) -> Figure:
     for panel, (name, title) in zip(axes, titles.items(), strict=True):
         if len(values := stars[name].dropna()):
             span = np.percentile(values, [0.5, 97 if name == "parallax" else 99.5])
-            panel.hist(values, int(np.clip(len(values) ** 0.5, 8, 60)), span, color=BLUE)
+            panel.hist(values, int(np.clip(len(values) ** 0.5, 8, 60)), range=span, color=BLUE)
         panel.set(xlabel=title, ylabel="Stars")
     return figure
 
