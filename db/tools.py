@@ -1,6 +1,7 @@
 """psql, pg_dump and pg_restore. Passwords reach them through the environment, never arguments."""
 
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -14,6 +15,11 @@ from core.files import atomically
 from db.connection import Database, revision, scalar
 from db.embedded import program
 from db.members import share_everything
+
+# Servers before 17 reject the first. Debian's 15.20 dumps the second, which others reject.
+UNPORTABLE = re.compile(
+    rb"(?m)^(SET transaction_timeout = 0|ALTER TABLE ONLY .* SET \(pg_attver=\d+\));$"
+)
 
 
 def public_url(database: Database) -> str:
@@ -79,7 +85,7 @@ def restore(database: Database, path: Path) -> None:
 
 
 def _replay(database: Database, path: Path, first: bytes) -> None:
-    """Through psql, because pg_restore opens with a setting that servers before 17 reject."""
+    """Through psql, so that lines which only some servers accept can be left out."""
     dump = [
         program("pg_restore"),
         "--no-owner",
@@ -87,6 +93,11 @@ def _replay(database: Database, path: Path, first: bytes) -> None:
         "--file=-",
         str(path.absolute()),
     ]
+    tables = subprocess.run([*dump, "--section=pre-data"], capture_output=True, check=False)
+    if tables.returncode:
+        raise BadInputError(f"{path}: is damaged, and nothing was changed")
+    first += UNPORTABLE.sub(b"", tables.stdout)
+    dump += ["--section=data", "--section=post-data"]
     load = [
         program("psql"),
         "--no-psqlrc",
@@ -110,8 +121,8 @@ def _replay(database: Database, path: Path, first: bytes) -> None:
         assert source.stdout is not None
         assert target.stdin is not None
         try:
-            opening = source.stdout.read(1 << 16).replace(b"SET transaction_timeout = 0;", b"", 1)
-            target.stdin.write(b"BEGIN;\n" + first + opening)
+            opening = UNPORTABLE.sub(b"", source.stdout.read(1 << 16), count=1)
+            target.stdin.write(b"BEGIN; SET client_min_messages = error;\n" + first + opening)
             while block := source.stdout.read(1 << 20):
                 target.stdin.write(block)
             if source.wait() == 0:
