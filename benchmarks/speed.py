@@ -137,6 +137,20 @@ def high_resolution(count=200):
     )
 
 
+def two_workers(count=500):
+    with scratch() as catalogue:
+        write_flames_spectra(catalogue.folder / "uves", count)
+        catalogue.run("ingest", "uves", "uves")
+        # Another starting value makes another version, and so the same work again.
+        one, two = (
+            catalogue.run(
+                "work", "uves", "--jobs", jobs, uves__start=f'{{"vsini": {2 + jobs / 100}}}'
+            )
+            for jobs in (1, 2)
+        )
+    print(f"one worker: {one}; two: {two}; {one.seconds / two.seconds:.2f} times")
+
+
 def exports(catalogue, release):
     """Against pandas, for the same tables."""
     from sqlalchemy import create_engine
@@ -159,5 +173,5 @@ def exports(catalogue, release):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("low_resolution", "high_resolution"):
+    for part in sys.argv[1:] or ("low_resolution", "high_resolution", "two_workers"):
         globals()[part]()
