@@ -1,14 +1,14 @@
 """The analyses, in the order in which they run. This module imports nothing heavy."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from core.checksums import file_checksum, fingerprint
-from core.settings import Settings
+from core.settings import AnalysisSettings, Settings
 from core.spectrum import Resolution
+from db.connection import Connection
 from db.versions import Identity
 
 ROOT = Path(__file__).parents[1]
@@ -29,20 +29,26 @@ class Analysis:
     Its module `job` gives `model_of(settings)`, the path of its model. An analysis of single
     spectra has a `table`, and gives `batch_size(settings)` and `analyser(settings)`, which turns
     spectra into dataclasses with that table's columns. One of the whole survey gives `run`.
-    Either may give `settle(connection, version)`, for what follows from the rest of the catalogue.
+    Modules in `derived` give `update(connection, table, version)`, for rows that follow from
+    its results together with the rest of the catalogue.
     """
 
     name: str
     resolution: Resolution
     table: str | None = None
+    derived: tuple[str, ...] = ()
 
     @property
     def job(self) -> Any:
         return import_module(f"analysis.{self.name}.job")
 
-    def analyser(self, settings: Settings) -> Callable[[Sequence[Any]], Sequence[Any]]:
-        analyse: Callable[[Sequence[Any]], Sequence[Any]] = self.job.analyser(settings)
-        return analyse
+    def section(self, settings: Settings) -> AnalysisSettings:
+        chosen: AnalysisSettings = getattr(settings, self.name)
+        return chosen
+
+    def update_derived(self, connection: Connection, version: int) -> None:
+        for module in self.derived:
+            import_module(f"analysis.{module}").update(connection, self.table, version)
 
     def identity(self, settings: Settings) -> Identity:
         """Files count by content, so that machines with different paths agree."""
@@ -50,7 +56,7 @@ class Analysis:
 
         own = sorted((ROOT / "analysis" / self.name).glob("*.py"))
         sources = [file_checksum(path) for path in (*own, *(ROOT / p for p in SHARED_SCIENCE))]
-        chosen = getattr(settings, self.name).model_dump(exclude={"model"})
+        chosen = self.section(settings).model_dump(exclude={"model"})
         model = self.job.model_of(settings)
         physics = read_about(model)["physics"]
         if chosen.get("engine") == "sme":
@@ -69,8 +75,10 @@ def _portable(value: object) -> object:
 ANALYSES = {
     analysis.name: analysis
     for analysis in (
-        Analysis("rv", Resolution.LOW, "store.radial_velocities"),
+        Analysis("rv", Resolution.LOW, "store.radial_velocities", ("zero_points",)),
         Analysis("candidates", Resolution.LOW),
-        Analysis("uves", Resolution.HIGH, "store.uves_parameters"),
+        Analysis(
+            "uves", Resolution.HIGH, "store.uves_parameters", ("zero_points", "uves.gravities")
+        ),
     )
 }

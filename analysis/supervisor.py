@@ -7,13 +7,14 @@ from datetime import datetime
 from functools import partial
 from typing import TypeVar
 
-from analysis.registry import ANALYSES, Analysis
+from analysis.derived import settle
+from analysis.registry import Analysis
 from analysis.worker import Order, drain
 from core.parallel import Pool
 from core.progress import on_terminal, progress_bar
 from core.settings import Settings
 from db import queue, versions
-from db.connection import Connection, Database, lock, scalar
+from db.connection import Connection, Database, scalar
 from db.patience import patiently
 
 Result = TypeVar("Result")
@@ -63,9 +64,8 @@ class Supervisor:
                 versions.promote(connection, version)
             settle(connection)
             is_current = versions.current(connection, analysis.name) == version
-            return Round(
-                version, max(done - len(failures), 0), count(connection), failures, is_current
-            )
+            succeeded = max(done - len(failures), 0)
+            return Round(version, succeeded, count(connection), failures, is_current)
 
         return self._ask(wrap_up)
 
@@ -90,22 +90,3 @@ class Supervisor:
 
             most = math.ceil(pending / size)
             self.pool.on_every_core(partial(drain, order), most, still_moving, show)
-
-
-def settle(connection: Connection) -> None:
-    """Bring up to date whatever the current versions derive from the rest of the catalogue."""
-    with connection.transaction():
-        lock(connection, "settle")
-        rows = connection.execute(
-            """SELECT analysis, version, state FROM store.versions AS v, concat_ws(' ',
-                   (SELECT count(*) FROM store.inputs), (SELECT count(*) FROM store.gaia_tiles),
-                   (SELECT gaia_release FROM store.gaia_releases WHERE is_active),
-                   (SELECT count(*) FROM store.queue AS q WHERE q.version = v.version),
-                   (SELECT count(*) FROM store.failures AS f WHERE f.version = v.version)) AS state
-               WHERE is_current AND settled_for IS DISTINCT FROM state"""
-        ).fetchall()
-        for name, version, state in rows:
-            if hasattr(job := ANALYSES[name].job, "settle"):
-                job.settle(connection, version)
-            query = "UPDATE store.versions SET settled_for = %s WHERE version = %s"
-            connection.execute(query, [state, version])

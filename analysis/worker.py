@@ -37,7 +37,7 @@ class Order:
 def drain(order: Order, _slot: int = 0) -> None:
     """Work until nothing is pending for the order's version."""
     identity = order.analysis.identity(order.settings)
-    analyse = order.analysis.analyser(order.settings)
+    analyse = order.analysis.job.analyser(order.settings)
     claimants: list[Claimant] = []
 
     def session(connection: Connection) -> None:
@@ -76,9 +76,9 @@ def _process(
     batch: list[int],
 ) -> None:
     """If a batch breaks, its halves are tried, until the spectrum at fault stands alone."""
-    connection = claimant.connection
+    connection, section = claimant.connection, order.analysis.section(order.settings)
     try:
-        spectra = load_spectra(connection, batch, with_coverage=order.settings.rv.method == "ccf")
+        spectra = load_spectra(connection, batch, with_coverage=section.needs_coverage)
         with _deadline(order.settings.work.timeout_s):
             results = dict(zip(batch, analyse(spectra), strict=True))
         with connection.transaction():

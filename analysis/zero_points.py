@@ -47,10 +47,10 @@ def solve(references: Floats, repeats: Floats) -> ZeroPoint:
     return ZeroPoint(offset, error, floor, len(references), len(repeats))
 
 
-def measure(connection: Connection, relation: str, version: int) -> None:
-    """From the unflagged rows of `vac.RELATION`, which must be showing `version`."""
+def update(connection: Connection, table: str, version: int) -> None:
+    """From the unflagged rows of one version in a table of fits."""
     visits = f"""(SELECT spectrum_id, s.instrument, s.source_id, r.rv, r.rv_err, r.rv_stat_err
-                  FROM store.{relation} AS r JOIN vac.spectra AS s USING (spectrum_id)
+                  FROM {table} AS r JOIN vac.spectra AS s USING (spectrum_id)
                   WHERE version = %s AND r.flags = 0 AND r.rv IS NOT NULL) AS v"""
     references = f"""
         SELECT instrument, v.rv - l.rv, v.rv_err ^ 2 + coalesce(l.rv_err, 0) ^ 2

@@ -3,17 +3,16 @@
 The stars are split in three. Each third is observed with a model corrected on the other two.
 """
 
-from dataclasses import fields
-
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
 from analysis import modelfile
-from analysis.rv.model import LowResolutionModel, load_model
+from analysis.rv.model import load_model
 from analysis.statistics import scatter
-from analysis.synthesis.correction import corrected, read_library
+from analysis.synthesis.correction import Library, corrected
 from benchmarks.harness import DATA, make_shots, scratch
+from ingest.readers.references import read_library
 
 MILES = DATA / "lowres/miles.npz"
 FOLDS = 3
@@ -23,14 +22,8 @@ MAP = "SELECT source_id, x, y, p_metal_poor, is_candidate FROM vac.candidates"
 
 
 def write_model(path, keep):
-    shipped = load_model()
-    bare = LowResolutionModel.uncorrected(
-        shipped.wavelength, shipped.nodes, shipped.log_flux, shipped.scales
-    )
-    model = corrected(bare, read_library(MILES, 2.5).where(keep))
-    modelfile.save(
-        path, {"physics": "LTE"}, {f.name: getattr(model, f.name) for f in fields(model) if f.init}
-    )
+    model = corrected(load_model().synthetic, Library(*read_library(MILES), 2.5).where(keep))
+    modelfile.save(path, {"physics": "LTE"}, model.arrays())
 
 
 def observe(catalogue, rows, samples, seed):

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -11,7 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NoReturn, TypeVar
 
-from core.errors import FibrecatError, UsageError
+from core.cluster import alone, cluster_slots
+from core.errors import FibrecatError
 from core.progress import progress_bar
 
 Item = TypeVar("Item")
@@ -42,18 +44,27 @@ class Pool:
         A task whose process dies is run once more. If it dies again, `if_fatal` gives its result.
         """
         with progress_bar(description, len(items)) as advance:
-            if not self.scheduler and (len(items) <= 1 or self.jobs == 1):
-                done = ((item, function(item)) for item in items)
-                yield from _counted(done, advance)
-                return
-            died: list[Item] = []
+            for finished in self._map(function, items, if_fatal):
+                yield finished
+                advance(1)
 
-            def once_more(item: Item) -> bool:
-                died.append(item)
-                return sum(item is other for other in died) == 1
+    def _map(
+        self,
+        function: Callable[[Item], Result],
+        items: Sequence[Item],
+        if_fatal: Callable[[Item], Result],
+    ) -> Iterator[tuple[Item, Result]]:
+        if not items or (not self.scheduler and (len(items) == 1 or self.jobs == 1)):
+            yield from ((item, function(item)) for item in items)
+            return
+        deaths: Counter[int] = Counter()
 
-            with self._slots(len(items)) as slots:
-                yield from _counted(_run(slots, function, items, once_more, if_fatal), advance)
+        def once_more(item: Item) -> bool:
+            deaths[id(item)] += 1
+            return deaths[id(item)] == 1
+
+        with self._slots(len(items)) as slots:
+            yield from _run(slots, function, items, once_more, if_fatal)
 
     def on_every_core(
         self,
@@ -71,8 +82,8 @@ class Pool:
     def _slots(self, most: int) -> Iterator[list[Executor]]:
         """Local slots are executors of one process each, so that a death harms no other task."""
         if self.scheduler:
-            with _cluster(self.scheduler) as (executor, size):
-                yield [executor] * min(size, most)
+            with cluster_slots(self.scheduler) as slots:
+                yield slots[:most]
             return
         slots = [_process() for _ in range(min(self.jobs or usable_cores(), most))]
         try:
@@ -84,12 +95,6 @@ class Pool:
         finally:
             for slot in slots:
                 slot.shutdown()
-
-
-def _counted(results: Iterator[Result], advance: Callable[[int], None]) -> Iterator[Result]:
-    for result in results:
-        yield result
-        advance(1)
 
 
 def _run(
@@ -106,10 +111,10 @@ def _run(
         while waiting and free:
             slot, item = free.pop(), waiting.pop()
             try:
-                future = slots[slot].submit(function, item)
+                future = slots[slot].submit(alone, function, item)
             except BrokenProcessPool:
                 slots[slot] = _process()
-                future = slots[slot].submit(function, item)
+                future = slots[slot].submit(alone, function, item)
             running[future] = slot, item
         for future in wait(running, TICK_S, FIRST_COMPLETED).done:
             slot, item = running.pop(future)
@@ -150,14 +155,3 @@ def _follow_parent() -> None:
             os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise UsageError("--scheduler needs fibrecat's cluster extra.") from error
-    with Client(address) as client:
-        client.wait_for_workers(1)
-        yield client.get_executor(pure=False), sum(client.nthreads().values())

@@ -1,11 +1,13 @@
 """Settings: `fibrecat.toml`, overridden by the environment, and then by flags."""
 
+import os
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, get_origin
+from typing import Annotated, Any, Literal, get_origin
 
 from platformdirs import user_data_path
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -25,6 +27,9 @@ from pydantic_settings import (
 from core.errors import UsageError
 
 FILE_NAME = "fibrecat.toml"
+PREFIX = "FIBRECAT_"
+# Absolute, because a cluster's workers have other working folders.
+File = Annotated[FilePath, AfterValidator(Path.absolute)]
 
 
 class Section(BaseModel):
@@ -53,32 +58,47 @@ class GaiaSettings(Section):
 class HetdexSettings(Section):
     sky: Literal["local", "fullframe"] = "local"
     data_release: str | None = Field(default=None, pattern=r"^(?i:[hp]dr\d(\.\d+)*)$")
-    wd_correction: FilePath | None = None
+    wd_correction: File | None = None
     deblend: bool = True
     reject_cosmic_rays: bool = True
     refine_profile: bool = True
 
 
-class RvSettings(Section):
+class AnalysisSettings(Section):
+    @property
+    def needs_coverage(self) -> bool:
+        """Whether to load each pixel's coverage, which is a third of a spectrum's bytes."""
+        return False
+
+
+class RvSettings(AnalysisSettings):
     method: Literal["fit", "ccf"] = "fit"
-    model: FilePath | None = None
+    model: File | None = None
+
+    @property
+    def needs_coverage(self) -> bool:
+        return self.method == "ccf"
 
 
-class CandidatesSettings(Section):
+class CandidatesSettings(AnalysisSettings):
     normalisation: Literal["smooth", "boosted_median"] = "smooth"
     max_low_coverage_pixels: int | None = Field(default=None, ge=0)
     perplexity: float = Field(default=20, ge=2, le=100)
     seed: int = Field(default=0, ge=0)
     threshold: float = Field(default=0.65, gt=0, lt=1)
 
+    @property
+    def needs_coverage(self) -> bool:
+        return self.normalisation == "boosted_median" or self.max_low_coverage_pixels is not None
 
-class UvesSettings(Section):
+
+class UvesSettings(AnalysisSettings):
     recipe: Literal["default", "lumba"] = "default"
     engine: Literal["emulator", "sme"] = "emulator"
-    model: FilePath | None = None
-    atmospheres: FilePath | None = None
-    line_lists: tuple[FilePath, ...] = ()
-    nlte: FilePath | None = None
+    model: File | None = None
+    atmospheres: File | None = None
+    line_lists: tuple[File, ...] = ()
+    nlte: File | None = None
     start: dict[Literal["teff", "logg", "feh", "vsini"], float] = {}
 
 
@@ -90,7 +110,7 @@ class WorkSettings(Section):
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="FIBRECAT_",
+        env_prefix=PREFIX,
         env_nested_delimiter="__",
         env_ignore_empty=True,
         extra="forbid",
@@ -138,6 +158,10 @@ def load_settings(**flags: Any) -> Settings:
         kept = {key: value for key, value in values.items() if value is not None}
         return {k: given(v) if isinstance(v, dict) else v for k, v in kept.items()}
 
+    for name in os.environ:  # pydantic passes over variables of an unknown section
+        section, nested, _ = name.removeprefix(PREFIX).lower().partition("__")
+        if name.startswith(PREFIX) and nested and section not in Settings.model_fields:
+            raise UsageError(f"{name} is not a setting.")
     try:
         return Settings(**given(flags))
     except SettingsError as error:

@@ -11,9 +11,8 @@ FWHM_PER_SIGMA = 2.354820045
 def vacuum_to_air(wavelength: Floats) -> Floats:
     """The IAU's standard air (Morton 2000)."""
     s2 = (1e4 / wavelength) ** 2
-    return np.asarray(
-        wavelength / (1.0000834254 + 0.02406147 / (130 - s2) + 0.00015998 / (38.9 - s2))
-    )
+    index = 1.0000834254 + 0.02406147 / (130 - s2) + 0.00015998 / (38.9 - s2)
+    return np.asarray(wavelength / index)
 
 
 def velocity_grid(first: float, last: float, step_kms: float) -> Floats:

@@ -1,7 +1,8 @@
 """Moving many rows: binary COPY in, NumPy arrays and data frames out."""
 
+import math
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,11 +17,12 @@ from db.connection import Connection, Query
 if TYPE_CHECKING:
     import pandas as pd
 
+ROWS_AT_A_TIME = 50_000
 _REAL = postgres.types["float4"]
 _HEADER = struct.Struct(">5i")  # dimensions, has nulls, element type, length, first index
 _ELEMENT = np.dtype([("size", ">i4"), ("value", ">f4")])
-_FLOAT_TYPES = {_REAL.oid, postgres.types["float8"].oid, postgres.types["numeric"].oid}
-_INTEGER_TYPES = {postgres.types[name].oid for name in ("int2", "int4", "int8")}
+_DTYPES = {postgres.types[name].oid: "float64" for name in ("float4", "float8", "numeric")}
+_DTYPES |= {postgres.types[name].oid: "Int64" for name in ("int2", "int4", "int8")}
 
 
 class _ArrayDumper(Dumper):
@@ -50,9 +52,9 @@ def array_cursor(connection: Connection) -> Cursor[Any]:
 def _plain(values: Any) -> list[Any]:
     """Python values, with None for whatever is missing or not finite."""
     if hasattr(values, "isna"):
-        values = values.astype(object).where(~values.isna(), None)
-    listed = values.tolist() if hasattr(values, "tolist") else values
-    return [None if isinstance(v, float | np.floating) and v - v != 0 else v for v in listed]
+        values = values.to_numpy(object, na_value=None)
+    listed, floats = values.tolist() if hasattr(values, "tolist") else values, (float, np.floating)
+    return [None if isinstance(v, floats) and not math.isfinite(v) else v for v in listed]
 
 
 def copy_in(connection: Connection, table: str, columns: Mapping[str, Any], **same: object) -> None:
@@ -63,12 +65,13 @@ def copy_in(connection: Connection, table: str, columns: Mapping[str, Any], **sa
     cursor.execute(sql.SQL("SELECT {} FROM {} LIMIT 0").format(names, target), prepare=False)
     types = [column.type_code for column in cursor.description or ()]
     shared = tuple(_plain(same.values()))
-    with cursor.copy(
-        sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(target, names)
-    ) as copy:
+    command = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(target, names)
+    with cursor.copy(command) as copy:
         copy.set_types(types)
-        for row in zip(*map(_plain, columns.values()), strict=True):
-            copy.write_row(row + shared)
+        for start in range(0, max(map(len, columns.values())), ROWS_AT_A_TIME):
+            part = (_plain(values[start : start + ROWS_AT_A_TIME]) for values in columns.values())
+            for row in zip(*part, strict=True):
+                copy.write_row(row + shared)
 
 
 def new_ids(connection: Connection, table: str, column: str, count: int) -> list[int]:
@@ -83,19 +86,13 @@ def read_frame(connection: Connection, query: Query, *parameters: object) -> "pd
     import pandas as pd
 
     cursor = array_cursor(connection).execute(query, parameters or None, prepare=False)
-    description = cursor.description or []
-    parts: list[list[Any]] = [[] for _ in description]
-    kinds = [
-        float if c.type_code in _FLOAT_TYPES else "Int64" if c.type_code in _INTEGER_TYPES else None
-        for c in description
-    ]
-    while True:
-        rows = cursor.fetchmany(50_000)
-        values = zip(*rows, strict=True) if rows else [()] * len(kinds)
-        for part, kind, column in zip(parts, kinds, values, strict=True):
-            if rows or not part:
-                part.append(pd.Series(column, dtype=kind))
-        if not rows:
-            break
-    joined = (pd.concat(part, ignore_index=True) for part in parts)
-    return pd.DataFrame(dict(zip((c.name for c in description), joined, strict=True)))
+    dtypes = [(column.name, _DTYPES.get(column.type_code)) for column in cursor.description or ()]
+
+    def frame(columns: Iterable[Sequence[Any]]) -> pd.DataFrame:
+        pairs = zip(dtypes, columns, strict=True)
+        return pd.DataFrame({name: pd.Series(cells, dtype=kind) for (name, kind), cells in pairs})
+
+    parts = []
+    while rows := cursor.fetchmany(ROWS_AT_A_TIME):
+        parts.append(frame(zip(*rows, strict=True)))
+    return pd.concat(parts, ignore_index=True) if parts else frame([()] * len(dtypes))

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,13 @@ from db.embedded import EmbeddedServer
 Connection = psycopg.Connection[Any]
 Query = str | sql.SQL | sql.Composed
 MIGRATIONS = Path(__file__).parent / "migrations"
-# A host that vanishes must release its claims, so both ends probe an idle connection.
-_KEEPALIVE: dict[str, Any] = {
+RECOVERY_S = 20  # how long to wait for a server that says it will soon be ready
+_RECOVERING = re.compile(r"the database system is (starting|in recovery|not yet)")
+_OPTIONS: dict[str, Any] = {
+    "application_name": "fibrecat",
+    "client_encoding": "utf8",
+    "connect_timeout": 15,
+    # A host that vanishes must release its claims, so both ends probe an idle connection.
     "keepalives_idle": 60,
     "keepalives_interval": 10,
     "keepalives_count": 6,
@@ -51,20 +57,18 @@ class Database:
 
     def connect_as_is(self) -> Connection:
         """Without looking at the schema. Every statement commits unless in `transaction()`."""
-        try:
-            connection = psycopg.connect(
-                self.address(),
-                autocommit=True,
-                connect_timeout=15,
-                application_name="fibrecat",
-                client_encoding="utf8",
-                **_KEEPALIVE,
-            )
-        except psycopg.OperationalError as error:
-            reason = " ".join(str(error).split("\n")[0].split())
-            raise UnreachableError(f"Cannot reach the database: {reason}") from None
-        connection.execute(_SESSION)
-        return connection
+        deadline = time.monotonic() + RECOVERY_S
+        while True:
+            try:
+                connection = psycopg.connect(self.address(), autocommit=True, **_OPTIONS)
+            except psycopg.OperationalError as error:
+                reason = " ".join(str(error).split("\n")[0].split())
+                if not _RECOVERING.search(reason) or time.monotonic() > deadline:
+                    raise UnreachableError(f"Cannot reach the database: {reason}") from None
+                time.sleep(0.2)
+            else:
+                connection.execute(_SESSION)
+                return connection
 
     def connect(self) -> Connection:
         """An empty database is migrated; one with another schema is refused."""

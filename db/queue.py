@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 
 from core.spectrum import Resolution
 from db.connection import Connection, lock, scalar
+from db.statements import statement
 
 ALONE_AFTER = 2  # attempts in a batch, after which a spectrum is tried by itself
 MAX_DEATHS = 3  # of workers that held nothing else
+DEADLY = f"hung or killed its worker {MAX_DEATHS} times"
 
 
 def add(connection: Connection, spectrum_ids: Sequence[int], resolution: Resolution) -> None:
@@ -62,24 +64,10 @@ class Claimant:
         self.connection.execute("SELECT pg_advisory_lock(%s::bigint)", [self.key])
 
     def claim(self, size: int) -> list[int]:
-        """The next batch, committed before any work is done on it. Suspects come one by one.
-
-        One that a worker died on goes to the back, so that deaths from outside spread thinly.
-        """
-        self._adopt_orphans()
-        rows = self.connection.execute(
-            """WITH free AS (
-                   SELECT spectrum_id, deaths, attempts >= %(alone)s AS suspect FROM store.queue
-                   WHERE version = %(version)s AND worker IS NULL
-                   ORDER BY spectrum_id LIMIT %(size)s FOR UPDATE SKIP LOCKED),
-               next AS (SELECT * FROM free ORDER BY deaths, NOT suspect, spectrum_id LIMIT 1)
-               UPDATE store.queue SET worker = %(key)s, attempts = attempts + 1
-               WHERE version = %(version)s AND spectrum_id = ANY(ARRAY(
-                   SELECT free.spectrum_id FROM free, next
-                   WHERE free.spectrum_id = next.spectrum_id OR NOT (free.suspect OR next.suspect)))
-               RETURNING spectrum_id""",
-            {"version": self.version, "key": self.key, "size": size, "alone": ALONE_AFTER},
-        )
+        """The next batch, committed before any work is done on it."""
+        self._release_orphans()
+        values = {"version": self.version, "worker": self.key, "size": size}
+        rows = self.connection.execute(statement("claim"), values | {"alone_after": ALONE_AFTER})
         return sorted(row[0] for row in rows)
 
     def finish(self, spectrum_ids: Sequence[int]) -> set[int]:
@@ -101,7 +89,8 @@ class Claimant:
             [earlier.key],
         )
 
-    def _adopt_orphans(self) -> None:
+    def _release_orphans(self) -> None:
+        rules = {"alone_after": ALONE_AFTER, "max_deaths": MAX_DEATHS, "reason": DEADLY}
         with self.connection.transaction():
             dead = self.connection.execute(
                 """WITH workers AS MATERIALIZED (
@@ -111,23 +100,4 @@ class Claimant:
                 [self.key],
             ).fetchall()
             for (worker,) in dead:
-                self.connection.execute(
-                    """WITH killers AS (
-                           DELETE FROM store.queue
-                           WHERE worker = %s AND attempts > %s AND deaths + 1 >= %s
-                           RETURNING version, spectrum_id)
-                       INSERT INTO store.failures (version, spectrum_id, reason)
-                       SELECT *, %s FROM killers""",
-                    [
-                        worker,
-                        ALONE_AFTER,
-                        MAX_DEATHS,
-                        f"hung or killed its worker {MAX_DEATHS} times",
-                    ],
-                )
-                self.connection.execute(
-                    """UPDATE store.queue
-                       SET worker = NULL, deaths = deaths + (attempts > %s)::integer
-                       WHERE worker = %s""",
-                    [ALONE_AFTER, worker],
-                )
+                self.connection.execute(statement("release_orphans"), rules | {"worker": worker})

@@ -12,20 +12,8 @@ from db.bulk import array_cursor, copy_in, new_ids
 from db.connection import Connection
 
 _ARRAYS = ("flux", "flux_err", "coverage", "continuum")
-_SCALARS = (
-    "name",
-    "object",
-    "exposure",
-    "instrument",
-    "resolving_power",
-    "barycorr",
-    "shot_id",
-    "ra",
-    "dec",
-    "mjd",
-    "contamination",
-    "flags",
-)
+_SCALARS = ["name", "object", "exposure", "instrument", "resolving_power", "barycorr"]
+_SCALARS += ["shot_id", "ra", "dec", "mjd", "contamination", "flags"]
 
 
 def add_spectra(

@@ -1,10 +1,12 @@
 """SQL kept in `.sql` files."""
 
+from functools import cache
 from importlib.resources import files
 
 from psycopg import sql
 
 
+@cache
 def statement(name: str, schema: str = "vac") -> sql.Composed:
     """The text of `db/sql/NAME.sql`, for `vac` or for a release's schema."""
     text = (files("db") / "sql" / f"{name}.sql").read_text(encoding="utf-8")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from core.spectrum import Resolution
+from db import queue
 from db.connection import Connection, scalar
 
 LISTED = 100
@@ -43,35 +44,39 @@ def read_status(connection: Connection, analyses: Mapping[str, Resolution]) -> S
     query = "SELECT resolution, sum(change) FROM store.tallies GROUP BY 1"
     spectra = {kind.value: 0 for kind in Resolution} | dict(connection.execute(query).fetchall())
 
-    def progress(name: str, condition: str) -> Progress:
-        query = f"SELECT max(version) FROM store.versions WHERE analysis = %s AND {condition}"
-        version, total = scalar(connection, query, name), spectra[analyses[name]]
-        if version is None:
-            return Progress(None, 0, total, 0)
-        pending, failed = (
-            scalar(connection, f"SELECT count(*) FROM store.{table} WHERE version = %s", version)
-            for table in ("queue", "failures")
-        )
-        return Progress(version, total - pending - failed, pending, failed)
-
-    def problems(query: str) -> list[Problem]:
-        return [
-            Problem(*row) for row in connection.execute(f"{query} ORDER BY 2, 1 LIMIT {LISTED}")
-        ]
-
-    current = {name: progress(name, "is_current") for name in analyses}
-    newest = {name: progress(name, "true") for name in analyses}
+    versions = connection.execute(
+        """SELECT analysis, max(version) FILTER (WHERE is_current), max(version)
+           FROM store.versions GROUP BY analysis"""
+    )
+    current = {name: Progress(None, 0, spectra[kind], 0) for name, kind in analyses.items()}
+    upcoming = {}
+    for name, shown, newest in versions.fetchall():
+        total = spectra[analyses[name]]
+        current[name] = _progress(connection, shown, total)
+        if newest != shown and (later := _progress(connection, newest, total)).pending:
+            upcoming[name] = later
     last = connection.execute(
         """SELECT split_part(kind, ' ', 1), to_char(max(ingested_at), 'YYYY-MM-DD"T"HH24:MI:SS"Z"')
            FROM store.inputs GROUP BY 1 ORDER BY 1"""
     )
-    files = "SELECT path, kind, reason FROM store.files WHERE reason IS NOT NULL AND state"
+    failures = "SELECT name, analysis || ' version ' || version, reason FROM vac.failures"
+    files = "SELECT path, kind, reason FROM store.files WHERE reason IS NOT NULL"
     return Status(
         spectra,
         current,
-        {name: p for name, p in newest.items() if p.version != current[name].version and p.pending},
+        upcoming,
         dict(last.fetchall()),
-        problems("SELECT name, analysis || ' version ' || version, reason FROM vac.failures"),
-        problems(f"{files} <> 'waiting'"),
-        problems(f"{files} = 'waiting'"),
+        _problems(connection, failures),
+        _problems(connection, f"{files} AND state <> 'waiting'"),
+        _problems(connection, f"{files} AND state = 'waiting'"),
     )
+
+
+def _progress(connection: Connection, version: int, total: int) -> Progress:
+    pending = queue.pending(connection, version)
+    failed = scalar(connection, "SELECT count(*) FROM store.failures WHERE version = %s", version)
+    return Progress(version, total - pending - failed, pending, failed)
+
+
+def _problems(connection: Connection, query: str) -> list[Problem]:
+    return [Problem(*row) for row in connection.execute(f"{query} ORDER BY 2, 1 LIMIT {LISTED}")]

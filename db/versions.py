@@ -77,13 +77,10 @@ def register(connection: Connection, identity: Identity) -> int:
     return created
 
 
-def promote(connection: Connection, version: int) -> bool:
-    """Make a finished version current, unless another has been adopted since it was created.
-
-    Returns whether it is current now.
-    """
+def promote(connection: Connection, version: int) -> None:
+    """Make a finished version current, unless another has been adopted since it was created."""
     if scalar(connection, "SELECT is_current FROM store.versions WHERE version = %s", version):
-        return True
+        return
     with connection.transaction():
         lock(connection, "versions")
         overruled = scalar(
@@ -93,10 +90,8 @@ def promote(connection: Connection, version: int) -> bool:
                WHERE ours.version = %s AND shown.is_current""",
             version,
         )
-        if overruled or queue.pending(connection, version):
-            return False
-        _switch(connection, version)
-    return True
+        if not (overruled or queue.pending(connection, version)):
+            _switch(connection, version)
 
 
 def adopt(connection: Connection, version: int) -> None:

@@ -17,15 +17,15 @@ from core.flags import flag_names
 from core.progress import progress_bar, say
 from core.settings import Settings
 from core.spectrum import Resolution, Spectrum
+from ingest.readers.chips import are_two_chips, join_chips, may_be_one_chip
 from ingest.readers.files import SPECTRUM_SUFFIXES, find_files, has_suffix
-from ingest.readers.highres import Stated, are_two_chips, join_chips, read_high_resolution
+from ingest.readers.highres import Stated, read_high_resolution
 from ingest.readers.lowres import UnknownLayoutError, open_spectra
 
 if TYPE_CHECKING:
     from reports.formats.table import Table
 
 Row = dict[str, Any]
-AT_A_TIME = 500
 
 
 @dataclass
@@ -63,30 +63,25 @@ class LooseFits:
     def _file(self, path: Path, chips: list[Spectrum]) -> list[Row]:
         """A spectrum that may be one of two chips waits in `chips` for the other."""
         try:
-            with open_spectra(path) as file:
-                rows: list[Row] = []
-                for start in range(0, len(file), AT_A_TIME):
-                    spectra = file.spectra(
-                        start,
-                        start + AT_A_TIME,
-                        lambda fault: self._complain(f"{path}: left out {fault}"),
-                    )
-                    rows += (
-                        self._low(spectra)
-                        if file.resolution is Resolution.LOW
-                        else map(self._high, spectra)
-                    )
-                return rows
+            return self._table(path)
         except UnknownLayoutError:
             spectrum = read_high_resolution(path, self.stated)
         uves_job.check(self.settings, spectrum)
         for i, other in enumerate(chips):
             if are_two_chips(spectrum, other):
                 return [self._high(join_chips(spectrum, chips.pop(i)))]
-        if spectrum.exposure and spectrum.wavelength[-1] - spectrum.wavelength[0] < 1300:
+        if may_be_one_chip(spectrum):
             chips.append(spectrum)
             return []
         return [self._high(spectrum)]
+
+    def _table(self, path: Path) -> list[Row]:
+        rows: list[Row] = []
+        with open_spectra(path) as file:
+            is_low = file.resolution is Resolution.LOW
+            for spectra in file.batches(lambda fault: self._complain(f"{path}: left out {fault}")):
+                rows += self._low(spectra) if is_low else map(self._high, spectra)
+        return rows
 
     @cached_property
     def _fit_high(self) -> Callable[[Spectrum], Any]:
@@ -110,9 +105,8 @@ class LooseFits:
             model = load_model(rv_job.model_of(self.settings))
             for spectrum, fitted in pairs:
                 if fitted.shift is not None:
-                    plot_whole(
-                        spectrum, best_model(spectrum, fitted, model), _stem(self.plots, spectrum)
-                    )
+                    best = best_model(spectrum, fitted, model)
+                    plot_whole(spectrum, best, _stem(self.plots, spectrum))
         return [_row(*pair) for pair in pairs]
 
 
@@ -135,11 +129,7 @@ def as_table(rows: list[Row]) -> "Table":
 
     names = dict.fromkeys(name for row in rows for name in row)
     columns = {name: pa.array([row.get(name) for row in rows]) for name in names}
-    empty = {
-        n: pa.string() if n == "object" else pa.float64()
-        for n, c in columns.items()
-        if c.type == pa.null()
-    }
-    return Table.in_memory(
-        "fits", pa.table(columns | {n: columns[n].cast(kind) for n, kind in empty.items()})
-    )
+    for name, column in columns.items():
+        if column.type == pa.null():
+            columns[name] = column.cast(pa.string() if name == "object" else pa.float64())
+    return Table.in_memory("fits", pa.table(columns))

@@ -1,5 +1,7 @@
 """The `fibrecat` program: its exit status, and errors without tracebacks."""
 
+import atexit
+import gc
 import os
 import re
 import signal
@@ -12,6 +14,9 @@ from core.progress import say
 
 def main() -> None:
     one_thread_per_process()
+    # Collecting garbage among the libraries' objects would add a third to a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     arguments = _without_database(sys.argv[1:])
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     from fibrecat.commands import app

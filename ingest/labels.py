@@ -11,9 +11,9 @@ from core.checksums import file_checksum
 from core.errors import BadInputError
 from db.bulk import copy_in, new_ids
 from db.connection import Connection
-from ingest.driver import Content, Loader, Stored
 from ingest.gaia import links
 from ingest.gaia.catalogue import hold_release
+from ingest.loader import Content, Loader, Stored
 from ingest.readers.files import has_suffix
 from ingest.readers.tables import TABLE_SUFFIXES, Column, off_the_sky, read_table
 
@@ -80,10 +80,8 @@ class LabelLoader(Loader):
             table = read_labels(path, release).dropna(subset=VALUES, how="all")
             keyed = table[list(KEYS)].notna().any(axis=1)
             faults = [f"row {row}, which names no star" for row in table.index[~keyed]]
-            table = table[keyed]
-            table = table.assign(
-                label_id=new_ids(connection, "store.labels", "label_id", len(table))
-            )
+            ids = new_ids(connection, "store.labels", "label_id", int(keyed.sum()))
+            table = table[keyed].assign(label_id=ids)
             values = dict(table.drop(columns="source_id").items())
             copy_in(connection, "store.labels", values, input_id=input_id, survey=self.survey)
             named = table[["label_id", "source_id"]].dropna()

@@ -7,31 +7,17 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from core.checksums import file_checksum, fingerprint
-from core.errors import BadInputError, naming
 from core.spectrum import Resolution, Spectrum
 from db.connection import Connection, lock
 from db.spectra import add_spectra, load_spectra, supersede
-from ingest.driver import Content, Loader, Stored
 from ingest.gaia import links
 from ingest.gaia.catalogue import hold_release
+from ingest.loader import Content, Loader, Stored
+from ingest.readers.chips import are_two_chips, join_chips
 from ingest.readers.files import SPECTRUM_SUFFIXES, has_suffix
-from ingest.readers.highres import Stated, are_two_chips, join_chips, read_high_resolution
-from ingest.readers.tables import Column, read_table
+from ingest.readers.highres import Stated, read_high_resolution
 
 NOT_SPECTRA = re.compile(r"(?i)(readme|manifest|licen[cs]e)\b")
-
-
-def read_objects(path: Path) -> dict[str, str]:
-    """Star names by file name."""
-    columns = {
-        "name": Column("name file filename", "text"),
-        "object": Column("object star", "text"),
-    }
-    with naming(path):
-        table = read_table(path, columns)
-        if len(table.columns) < 2:
-            raise BadInputError("needs the columns name (of the file) and object")
-    return {Path(name).name: star for name, star in table.dropna().itertuples(index=False)}
 
 
 @dataclass(frozen=True)
@@ -48,9 +34,7 @@ class UvesLoader(Loader):
         return has_suffix(path, SPECTRUM_SUFFIXES) and not NOT_SPECTRA.match(path.name)
 
     def stamp(self, path: Path) -> str:
-        return fingerprint(super().stamp(path), asdict(self.stated), self.objects.get(path.name))[
-            :24
-        ]
+        return fingerprint(super().stamp(path), asdict(self.stated), self.objects.get(path.name))
 
     @contextmanager
     def read(self, connection: Connection, path: Path) -> Iterator[Content]:
@@ -62,7 +46,8 @@ class UvesLoader(Loader):
             hold_release(connection)
             alone = add_spectra(connection, [spectrum], Resolution.HIGH, input_id)
             _join_other_chip(connection, spectrum, alone[0], input_id)
-            links.link(connection, links.SPECTRA, input_id)
+            if spectrum.ra is not None:
+                links.link(connection, links.SPECTRA, input_id)
             return Stored(1)
 
         # Options count as settings only where they changed what was read.

@@ -10,7 +10,9 @@ from astropy.io import fits
 from analysis.star import Star
 from core import virus
 from core.spectrum import Frame, Spectrum
-from fibrecat.demo.simulation import Field, random_parameters, virus_flux, write_uves
+from fibrecat.demo.shots import Field
+from fibrecat.demo.stars import random_parameters, virus_flux
+from fibrecat.demo.uves import write_uves
 
 LABELS = ["rv", "teff", "logg", "feh"]
 FIELD = Field(0.001, 20.0, 3)  # across RA = 0

@@ -11,7 +11,7 @@ from analysis.candidates.search import Search
 from analysis.rv.model import load_model
 from core.flags import Flag
 from core.settings import CandidatesSettings
-from fibrecat.demo.simulation import random_parameters
+from fibrecat.demo.stars import random_parameters
 from tests.surveys import virus_spectra, write_random_table
 
 

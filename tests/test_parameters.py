@@ -12,9 +12,9 @@ from analysis.uves.job import fitter
 from analysis.uves.model import load_model
 from core.flags import Flag
 from core.settings import Settings, UvesSettings
-from fibrecat.demo.simulation import write_uves
+from fibrecat.demo.uves import write_uves
 from ingest.readers.highres import read_high_resolution
-from reports.cluster import read_isochrones
+from ingest.readers.references import read_isochrones
 
 SUBGIANT = Star(5300, 3.7, -0.4, 1.2, 0.2, 0.1)
 

@@ -26,7 +26,7 @@ FLUX = 1 + 0.1 * np.sin(np.arange(501.0))
 
 def read_all(path):
     with open_spectra(path) as file:
-        return file.spectra(0, len(file), pytest.fail)
+        return [spectrum for batch in file.batches(pytest.fail) for spectrum in batch]
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from scipy.interpolate import LinearNDInterpolator
 from core import virus
 from core.flags import Flag
 from core.sky import ARCSEC, east_and_north, unit_vectors
-from fibrecat.demo.simulation import virus_flux
+from fibrecat.demo.stars import virus_flux
 from ingest.hetdex import loader
 from ingest.hetdex.profile import REFRACTION
 from tests.surveys import FIELD
@@ -123,12 +123,12 @@ def test_damaged_file_is_named_once_and_tried_again_when_it_changes(catalogue, s
 
 
 def test_file_that_changes_while_it_is_read_is_left_for_next_time(catalogue, shot, monkeypatch):
-    def touching(*arguments, footprint=loader._footprint):
+    def touching(*arguments, search=loader.search_patch):
         os.utime(shot, (1, 1))
-        return footprint(*arguments)
+        return search(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(loader, "_footprint", touching)
+        patch.setattr(loader, "search_patch", touching)
         assert "changed while it was read" in ingest(catalogue).err
     assert catalogue.count("store.spectra") == 0
     ingest(catalogue)

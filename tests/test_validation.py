@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from analysis.star import Star
-from fibrecat.demo.simulation import write_uves
-from reports.cluster import deming, read_isochrones
+from fibrecat.demo.uves import write_uves
+from ingest.readers.references import read_isochrones
+from reports.cluster import deming
 from reports.offsets import estimate_offset
 
 
@@ -34,7 +35,7 @@ def test_deming_regression_is_not_flattened_by_errors_in_x():
 
 def test_cluster_check_recovers_stars_simulated_along_the_m67_isochrone(data, catalogue):
     path, rng = data / "uves/reference/M67_Parsec_4.0Gyr_Z0.017.dat", np.random.default_rng(0)
-    (isochrone,) = read_isochrones(path)
+    isochrone = read_isochrones(path)[0].reset_index()
     places = np.flatnonzero(
         (isochrone.teff > 4400) & (isochrone.logg < 4.5) & (isochrone.logg > 2.2)
     )

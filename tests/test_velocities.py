@@ -14,7 +14,7 @@ from analysis.statistics import scatter
 from analysis.zero_points import solve
 from core import virus
 from core.flags import Flag
-from fibrecat.demo.simulation import random_parameters
+from fibrecat.demo.stars import random_parameters
 from tests.surveys import virus_spectra
 
 

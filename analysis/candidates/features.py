@@ -70,13 +70,12 @@ def model_spectra(model: LowResolutionModel, labels: Floats) -> Floats:
 
 def _smooth(flux: Floats, seen: Floats) -> Floats:
     """A running mean, which unlike a high percentile does not rise with the noise."""
-    total, count = (
-        uniform_filter1d(
-            uniform_filter1d(v, SMOOTHING, mode="constant"), SMOOTHING, mode="constant"
-        )
-        for v in (flux * seen, seen)
-    )
-    return np.asarray(total / np.maximum(count, 1e-3))
+
+    def triangle(values: Floats) -> Floats:
+        once = uniform_filter1d(values, SMOOTHING, mode="constant")
+        return np.asarray(uniform_filter1d(once, SMOOTHING, mode="constant"))
+
+    return triangle(flux * seen) / np.maximum(triangle(seen), 1e-3)
 
 
 def rest_frame(
@@ -88,7 +87,7 @@ def rest_frame(
     for i, (spectrum, shift) in enumerate(zip(spectra, shifts, strict=True)):
         wavelength, observed = spectrum.wavelength, WINDOW * (1 + shift / C_KMS)
         values, errors = _at_virus_resolution(spectrum)
-        if as_paper or settings.max_low_coverage_pixels is not None:
+        if settings.needs_coverage:
             keep = well_covered(values, spectrum.coverage)
             gaps[i] = (np.interp(observed, wavelength, keep, 0, 0) < 0.5).sum()
             if as_paper:

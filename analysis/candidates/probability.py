@@ -96,10 +96,8 @@ def train(survey: Stars, known: Stars, truth: Floats, labelled: Labelled) -> Cla
     distribution = _deconvolved(survey)
     if not labelled.is_enough:
         return Classifier(distribution, np.array([1.0, 0.0, 0.0]))
-    evidence, poor = (
-        _evidence(known, labelled.neighbours(known)[1], distribution),
-        truth < METAL_POOR,
-    )
+    evidence = _evidence(known, labelled.neighbours(known)[1], distribution)
+    poor = truth < METAL_POOR
     coefficients, precision = COEFFICIENTS.copy(), COEFFICIENT_WIDTHS**-2
     for _ in range(40):  # logistic regression, by damped Newton steps
         p = expit(evidence @ coefficients)
@@ -112,8 +110,7 @@ def train(survey: Stars, known: Stars, truth: Floats, labelled: Labelled) -> Cla
     ratios = _evidence(survey, labelled.neighbours(survey)[1], distribution) @ coefficients
     share = expected = distribution[METALLICITIES < METAL_POOR].sum()
     for _ in range(100):
-        share = (expit(ratios + logit(share)).sum() + GUESS_WEIGHT * expected) / (
-            len(ratios) + GUESS_WEIGHT
-        )
+        count = expit(ratios + logit(share)).sum() + GUESS_WEIGHT * expected
+        share = count / (len(ratios) + GUESS_WEIGHT)
     coefficients[2] += logit(share)
     return Classifier(distribution, coefficients)

@@ -60,13 +60,12 @@ class Mapper:
         return self._store(run_id, search.rows(table, points, self.settings.candidates.threshold))
 
     def _store(self, run_id: int, rows: pd.DataFrame) -> int:
-        for start in range(0, len(rows), 100 * AT_A_TIME):
-            part = rows.iloc[start : start + 100 * AT_A_TIME]
-            copy_in(self.connection, "store.candidates", dict(part.items()), run_id=run_id)
+        copy_in(self.connection, "store.candidates", dict(rows.items()), run_id=run_id)
         return len(rows)
 
     def _fits(self, spectrum_ids: list[int] | None) -> pd.DataFrame:
         """Ordered by name, so that the map does not depend on the order of ingest."""
+        everything = spectrum_ids is None
         return read_frame(
             self.connection,
             """SELECT spectrum_id, coalesce(source_id, -spectrum_id) AS star, shift, feh, feh_err,
@@ -80,21 +79,12 @@ class Mapper:
                  AND NOT EXISTS (SELECT FROM store.queue AS q
                                  WHERE q.version = %s AND q.spectrum_id = r.spectrum_id)
                ORDER BY name, spectrum_id""",
-            *(
-                spectrum_ids is None,
-                self.rv_version,
-                spectrum_ids is None,
-                spectrum_ids,
-                self.version,
-            ),
+            *(everything, self.rv_version, everything, spectrum_ids, self.version),
         )
 
     def _rest_frame(self, table: pd.DataFrame) -> RestFrame:
-        chosen = self.settings.candidates
-        needed = (
-            chosen.normalisation == "boosted_median" or chosen.max_low_coverage_pixels is not None
-        )
-        spectra = load_spectra(self.connection, table["spectrum_id"].tolist(), with_coverage=needed)
+        chosen, ids = self.settings.candidates, table["spectrum_id"].tolist()
+        spectra = load_spectra(self.connection, ids, with_coverage=chosen.needs_coverage)
         return rest_frame(spectra, table["shift"].to_numpy(), chosen)
 
     def _basis(self, table: pd.DataFrame) -> Basis:

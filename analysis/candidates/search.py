@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,10 +67,9 @@ class Search:
         )
 
     def to_bytes(self) -> bytes:
-        parts = vars(self).items()
-        arrays = {
-            f"{name}.{key}": array for name, part in parts for key, array in vars(part).items()
-        }
+        arrays: dict[str, Any] = {}
+        for name, part in vars(self).items():
+            arrays |= {f"{name}.{key}": array for key, array in vars(part).items()}
         np.savez(buffer := io.BytesIO(), **arrays)
         return buffer.getvalue()
 
@@ -88,7 +88,6 @@ def _eligible(table: pd.DataFrame) -> Mask:
 
 
 def _stars(table: pd.DataFrame, points: Floats) -> Stars:
+    feh = table["feh"].fillna(0).to_numpy()
     errors = table["feh_err"].fillna(TEMPLATE_FEH_ERROR).to_numpy()
-    return Stars(
-        table["star"].to_numpy(np.int64), points, table["feh"].fillna(0).to_numpy(), errors
-    )
+    return Stars(table["star"].to_numpy(np.int64), points, feh, errors)

@@ -39,8 +39,6 @@ class Batch:
             scale = sample[len(sample) // 2] if len(sample) else 1
             scales.append(float(scale))
             parts.append((positions[grid][good], flux / scale, error / scale))
-        position, flux, error = (
-            np.concatenate(p, dtype=np.float32) for p in zip(*parts, strict=True)
-        )
+        position, flux, error = np.concatenate(parts, axis=1, dtype=np.float32)
         starts = np.cumsum([0, *(len(part[0]) for part in parts)])
         return cls(starts, position, flux.clip(-1e4, 1e4), error.clip(1e-4, 1e4) ** 2, scales)

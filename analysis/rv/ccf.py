@@ -8,7 +8,7 @@ import numpy as np
 from scipy.signal import correlate, find_peaks
 
 from analysis.result import Measurement, barycentric
-from analysis.rv.fit import MIN_PIXELS, common_flags
+from analysis.rv.flags import MIN_PIXELS, common_flags
 from analysis.rv.model import LineSpread, LowResolutionModel, Templates
 from core.arrays import Floats
 from core.continuum import boosted_median, filled, well_covered
@@ -26,16 +26,8 @@ SECOND_PEAK = 0.5  # of the highest
 
 
 def cross_correlate(spectra: Sequence[Spectrum], model: LowResolutionModel) -> list[Measurement]:
-    plain = _synthetic(model)
-    return [_measure(s, plain.templates(LineSpread.of(s))) for s in spectra]
-
-
-@cache
-def _synthetic(model: LowResolutionModel) -> LowResolutionModel:
-    """The paper's templates know nothing of real stars."""
-    return LowResolutionModel.uncorrected(
-        model.wavelength, model.nodes, model.log_flux, model.scales
-    )
+    """The paper's templates know nothing of real stars, and so neither do these."""
+    return [_measure(s, model.synthetic.templates(LineSpread.of(s))) for s in spectra]
 
 
 @cache

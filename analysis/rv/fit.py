@@ -8,8 +8,9 @@ import numpy as np
 
 from analysis.result import Measurement, barycentric
 from analysis.rv.batch import Batch
-from analysis.rv.model import HIGH, LOW, LineSpread, LowResolutionModel, Templates
-from analysis.rv.quality import Quality, assess
+from analysis.rv.flags import MIN_PIXELS, common_flags, coverage_flags, label_flags, quality_flags
+from analysis.rv.model import LineSpread, LowResolutionModel, Templates
+from analysis.rv.quality import assess
 from analysis.rv.search import search
 from analysis.rv.solver import CONTINUUM_TERMS, FIRST_LINEAR, VELOCITY, Solution, Solver
 from core.arrays import Floats, Mask
@@ -17,8 +18,6 @@ from core.flags import Flag
 from core.spectrum import Spectrum
 
 AT_A_TIME = 64  # so that a batch's templates stay in the processor's cache
-MIN_PIXELS, MIN_RANGE = 60, 600.0  # the latter in Å
-MIN_SNR, MAX_VELOCITY = 5.0, 600.0
 # Broad enough to matter only below S/N 10, where they keep noise from driving labels to an edge.
 PRIOR_CENTRE, PRIOR_WIDTH = np.array([5400.0, 3.5, -0.5]), np.array([1500.0, 1.8, 1.2])
 # What stays of the scatter at high S/N, for stars left out of the model's correction. The
@@ -43,16 +42,12 @@ def fit_spectra(spectra: Sequence[Spectrum], model: LowResolutionModel) -> list[
 def best_model(spectrum: Spectrum, fitted: Measurement, model: LowResolutionModel) -> Spectrum:
     """The fit's model on the spectrum's own good pixels, for plotting."""
     templates = model.templates(LineSpread.of(spectrum))
-    batch, labels = (
-        Batch.of([spectrum], templates),
-        np.array([fitted.teff, fitted.logg, fitted.feh]),
-    )
-    solution = Solver(batch, templates, labels, 1e-3 * PRIOR_WIDTH).solve(
-        labels, np.array([fitted.shift])
-    )
-    wavelength = np.interp(
-        batch.position, np.arange(len(templates.wavelength)), templates.wavelength
-    )
+    batch = Batch.of([spectrum], templates)
+    labels = np.array([fitted.teff, fitted.logg, fitted.feh])
+    solver = Solver(batch, templates, labels, 1e-3 * PRIOR_WIDTH)
+    solution = solver.solve(labels, np.array([fitted.shift]))
+    grid = templates.wavelength
+    wavelength = np.interp(batch.position, np.arange(len(grid)), grid)
     flux = np.where(solution.model != 0, solution.model * batch.scales[0], np.nan)
     return Spectrum("model", wavelength, flux, 0 * flux)
 
@@ -64,30 +59,26 @@ def _fit(spectra: list[Spectrum], templates: Templates, retries: int = 3) -> lis
         fitted = iter(_fit(rest, templates) if rest else ())
         return [next(fitted) if keep else Measurement(Flag.FEW_PIXELS) for keep in enough]
     start = search(batch, templates)
-    solution = Solver(batch, templates, PRIOR_CENTRE, PRIOR_WIDTH).solve(
-        start.labels, start.velocity
-    )
+    solver = Solver(batch, templates, PRIOR_CENTRE, PRIOR_WIDTH)
+    solution = solver.solve(start.labels, start.velocity)
     errors = np.sqrt(np.einsum("nii->ni", solution.covariance)[:, : VELOCITY + 1])
     width = float(np.median(templates.sigma_kms))
     floors = np.r_[LABEL_FLOORS, VELOCITY_FLOOR * width]
     is_hot = _better_as_hot_stars(spectra, batch, solution, templates)
     results = []
     for i, (spectrum, quality) in enumerate(zip(spectra, assess(batch, solution), strict=True)):
-        noise = max(quality.noise, 1.0) if quality.noise > 1.1 else 1.0
+        noise = quality.noise if quality.noise > 1.1 else 1.0
         if noise > WRONG_ERRORS and retries:
             # With errors this far too small, good pixels were taken for outliers.
             rescaled = replace(spectrum, flux_err=spectrum.flux_err * noise)
             results += _fit([rescaled], templates, retries - 1)
             continue
-        values = solution.parameters[i, : VELOCITY + 1]
-        teff, logg, feh, shift = values.tolist()
+        teff, logg, feh, shift = solution.parameters[i, : VELOCITY + 1].tolist()
         teff_err, logg_err, feh_err, rv_err = np.hypot(errors[i] * noise, floors).tolist()
         rv = barycentric(shift, spectrum.barycorr)
         pixels = batch.position[batch.starts[i] : batch.starts[i + 1]]
-        flags = common_flags(spectrum, shift, quality.snr / noise) | _fit_flags(
-            values, quality, noise
-        )
-        flags |= Flag.FEW_PIXELS.when(_covered(pixels, templates) < MIN_RANGE)
+        flags = common_flags(spectrum, shift, quality.snr / noise) | label_flags(teff, feh)
+        flags |= quality_flags(quality, noise) | coverage_flags(pixels, templates)
         flags |= Flag.TOO_HOT.when(is_hot[i])
         flags |= Flag.NO_SIGNAL.when(rv_err > 0.6 * width)
         flags |= Flag.MULTIPLE_PEAKS.when(start.rival[i] < 6 * noise**2)
@@ -107,9 +98,8 @@ def _better_as_hot_stars(
     if templates.hot is None or not suspect.any():
         return np.zeros(len(spectra), bool)
     few = Batch.of([spectra[i] for i in np.flatnonzero(suspect)], templates.hot)
-    hot = Solver(few, templates.hot, PRIOR_CENTRE, PRIOR_WIDTH).solve(
-        PRIOR_CENTRE, velocity[suspect]
-    )
+    solver = Solver(few, templates.hot, PRIOR_CENTRE, PRIOR_WIDTH)
+    hot = solver.solve(PRIOR_CENTRE, velocity[suspect])
     suspect[suspect] = _cost(few, hot) < _cost(batch, solution)[suspect]
     return np.asarray(suspect)
 
@@ -119,34 +109,3 @@ def _cost(batch: Batch, solution: Solution) -> Floats:
     squares = np.minimum(solution.residual**2, 25, dtype=float)
     amplitudes = solution.parameters[:, FIRST_LINEAR:-CONTINUUM_TERMS]
     return np.asarray(np.add.reduceat(squares, batch.starts[:-1]) + (amplitudes**2).sum(axis=1))
-
-
-def _covered(pixels: Floats, templates: Templates) -> float:
-    """Å with data."""
-    typical_step = float(pixels[len(pixels) // 2 + 20] - pixels[len(pixels) // 2]) / 20
-    span = min(len(pixels) * typical_step, float(pixels[-1] - pixels[0]))
-    return (
-        span * float(templates.wavelength[-1] - templates.wavelength[0]) / len(templates.wavelength)
-    )
-
-
-def common_flags(spectrum: Spectrum, shift: float, snr: float) -> int:
-    """Those that do not depend on the method."""
-    velocity = shift + (spectrum.barycorr or 0)
-    return (
-        spectrum.flags
-        | Flag.LOW_SNR.when(snr < MIN_SNR)
-        | Flag.HIGH_VELOCITY.when(abs(velocity) > MAX_VELOCITY)
-    )
-
-
-def _fit_flags(values: Floats, quality: Quality, noise: float) -> int:
-    teff, _, feh = values[:3].tolist()
-    poor = quality.broad_chi2 > 1.8 * noise**2 and quality.misfit > 0.035
-    return (
-        Flag.TOO_HOT.when(teff > HIGH[0] - 300)
-        | Flag.TOO_COOL.when(teff < LOW[0] + 80)
-        | Flag.GRID_EDGE.when(not (LOW[0] < teff < HIGH[0] and LOW[2] < feh < HIGH[2]))
-        | Flag.POOR_FIT.when(poor)
-        | Flag.NO_SIGNAL.when(quality.detection < 6)
-    )

@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from analysis import modelfile, zero_points
+from analysis import modelfile
 from analysis.result import Measurement
 from core.settings import Settings
 from core.spectrum import Spectrum
-from db.connection import Connection
 
 
 def model_of(settings: Settings) -> Path:
@@ -29,7 +28,3 @@ def analyser(settings: Settings) -> Callable[[Sequence[Spectrum]], list[Measurem
     from analysis.rv.fit import fit_spectra
 
     return partial(fit_spectra, model=load_model(model_of(settings)))
-
-
-def settle(connection: Connection, version: int) -> None:
-    zero_points.measure(connection, "radial_velocities", version)

@@ -1,6 +1,6 @@
 """The low-resolution model, and templates made from it at an instrument's resolution."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -36,9 +36,9 @@ class LineSpread:
         if power is None:
             power = 1 / (PIXELS_PER_FWHM * np.median(np.diff(np.log(spectrum.wavelength))))
         power = float(np.exp(np.round(np.log(np.clip(power, 150, 4000)) * 50) / 50))
-        return (
-            cls(fwhm=virus.QUOTED_AT / power) if spectrum.instrument == virus.NAME else cls(power)
-        )
+        if spectrum.instrument == virus.NAME:
+            return cls(fwhm=virus.QUOTED_AT / power)
+        return cls(power)
 
     def sigma_kms(self, wavelength: Floats) -> Floats:
         if self.fwhm:
@@ -72,9 +72,17 @@ class LowResolutionModel:
         cls, wavelength: Floats, nodes: Floats, log_flux: Floats, scales: Floats
     ) -> "LowResolutionModel":
         nothing = np.zeros((0, len(wavelength)))
-        return cls(
-            wavelength, nodes, log_flux, scales, 0 * wavelength, 0 * log_flux, *[nothing] * 3
-        )
+        arrays = 0 * wavelength, 0 * log_flux, nothing, nothing, nothing
+        return cls(wavelength, nodes, log_flux, scales, *arrays)
+
+    @cached_property
+    def synthetic(self) -> "LowResolutionModel":
+        """This model without what it has learnt from real stars."""
+        return self.uncorrected(self.wavelength, self.nodes, self.log_flux, self.scales)
+
+    def arrays(self) -> dict[str, Floats]:
+        """For the model file."""
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.init}
 
     def templates(self, spread: LineSpread) -> "Templates":
         if spread not in self._templates:
@@ -93,9 +101,8 @@ class LowResolutionModel:
         log_flux += self.correction.astype(np.float32) @ blur_rest
         leftovers = self.leftovers.astype(np.float32) @ blur_rest
         checked = (self.leftovers[:, ::every] != 0).any(axis=0)
-        error = np.where(
-            checked, np.sqrt((leftovers**2).sum(axis=0) / max(len(leftovers), 1)), UNCHECKED
-        )
+        scatter = np.sqrt((leftovers**2).sum(axis=0) / max(len(leftovers), 1))
+        error = np.where(checked, scatter, UNCHECKED)
         templates = Templates(
             self.wavelength[::every],
             sigma[::every],
@@ -107,9 +114,8 @@ class LowResolutionModel:
             return templates
         mean, *patterns = self.hot.astype(np.float32) @ blur_rest
         constant = Emulator(self.nodes[:1], self.scales, np.zeros((1, 1)), 0 * mean[None], mean)
-        return replace(
-            templates, hot=replace(templates, emulator=constant, patterns=np.array(patterns))
-        )
+        hot = replace(templates, emulator=constant, patterns=np.array(patterns))
+        return replace(templates, hot=hot)
 
 
 @dataclass(frozen=True, eq=False)

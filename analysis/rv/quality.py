@@ -43,10 +43,8 @@ def _statistics(
     for i in range(len(table)):
         first, last = starts[i], starts[i + 1]
         snr = np.median(flux[first:last:4] / np.sqrt(variance[first:last:4]))
-        noise = (
-            np.median(np.abs(residual[first + 2 : last : 3] - residual[first : last - 2 : 3]))
-            / 0.954
-        )
+        steps = residual[first + 2 : last : 3] - residual[first : last - 2 : 3]
+        noise = np.median(np.abs(steps)) / 0.954  # the median size of a difference, in σ
         limit = CLIP * max(noise, 1.0)
         chi2 = broad = excess = power = overlap = norm = 0.0
         for start in range(first, last - WIDE_BLOCK + 1, WIDE_BLOCK):

@@ -45,9 +45,8 @@ def _grid(templates: Templates) -> _Grid:
     lags = np.arange(-int(SEARCH_KMS / step), int(SEARCH_KMS / step) + 1)
     padded = np.pad(lines, ((0, 0), (lags[-1], lags[-1])))
     shifted = np.concatenate([padded[:, lags[-1] - lag :][:, : lines.shape[1]] for lag in lags]).T
-    return _Grid(
-        every, lags * step, np.ascontiguousarray(shifted), np.ascontiguousarray(shifted**2)
-    )
+    shifted = np.ascontiguousarray(shifted)
+    return _Grid(every, lags * step, shifted, shifted**2)
 
 
 @njit(cache=True)

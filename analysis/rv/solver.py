@@ -148,10 +148,8 @@ class Solver:
             information[active] = matrix
             step = self._bounded_step(here, matrix, gradient)
             gain = (step * gradient).sum(axis=1)
-            # A fit that swings to and fro is slowed down.
-            pace[active] *= np.where(
-                (previous[active] * gradient).sum(axis=1) < -0.5 * gain, 0.6, 1
-            )
+            swings_back = (previous[active] * gradient).sum(axis=1) < -0.5 * gain
+            pace[active] *= np.where(swings_back, 0.6, 1)
             previous[active] = step = step * pace[active, None]
             parameters[active] += step
             parameters[:, LABELS] = parameters[:, LABELS].clip(LOW, HIGH)
@@ -159,9 +157,8 @@ class Solver:
             unsettled[active] = gain * pace[active]
             if not slack and not len(active := active[unsettled[active] > CONVERGED]):
                 break
-        return Solution(
-            parameters, np.linalg.inv(information), unsettled, self.model, self.residual
-        )
+        covariance = np.linalg.inv(information)
+        return Solution(parameters, covariance, unsettled, self.model, self.residual)
 
     def _shapes(self, parameters: Floats) -> Floats:
         """Each spectrum's log template, and its derivatives by the labels."""

@@ -1,7 +1,7 @@
 """`fibrecat models build`: from atmospheres and line lists to the two model files."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ from analysis import modelfile
 from analysis.emulator import Emulator, best_scales
 from analysis.rv import model as low
 from analysis.star import LABELS, Star
-from analysis.synthesis import adjustments, correction, highres, lowres
+from analysis.synthesis import adjustments, highres, lowres
 from analysis.synthesis.atmospheres import read_atmospheres
 from analysis.synthesis.calibration import Standard, calibrate
+from analysis.synthesis.correction import Library, corrected
 from analysis.synthesis.departures import Departures
 from analysis.synthesis.grid import Workshop
 from analysis.synthesis.misfits import with_misfits
@@ -46,12 +47,10 @@ class Build:
     stars: int | None
 
     def low_resolution(
-        self, atmospheres: Path, library: Path | None, library_fwhm: float, out: Path
+        self, atmospheres: Path, library: Library | None, library_files: Sequence[Path], out: Path
     ) -> None:
-        real = correction.read_library(library, library_fwhm) if library else None
-        synthesiser = self._physics(
-            lowres.make_synthesiser(read_atmospheres(atmospheres), self.lines)
-        )
+        grid = read_atmospheres(atmospheres)
+        synthesiser = self._physics(lowres.make_synthesiser(grid, self.lines))
         stars = lowres.training_stars(self.stars or LOW_STARS)
         checks = lowres.training_stars(min(LOW_CHECKS, len(stars) // 4 + 1), seed=1)
         log_flux = lowres.log_flux(self.workshop, synthesiser, stars).astype(np.float32)
@@ -60,13 +59,11 @@ class Build:
             lowres.WAVELENGTH, nodes, log_flux, best_scales(nodes, log_flux)
         )
         emulator = Emulator.train(nodes, log_flux, model.scales, low.COMPONENTS)
-        misses = emulator(_labels(checks)[:, :3]) - lowres.log_flux(
-            self.workshop, synthesiser, checks
-        )
-        if real:
-            model = correction.corrected(model, real)
-        inputs = [atmospheres, *([library, library.with_suffix(".csv")] if library else [])]
-        arrays = {f.name: getattr(model, f.name) for f in fields(model) if f.init}
+        fresh = lowres.log_flux(self.workshop, synthesiser, checks)
+        misses = emulator(_labels(checks)[:, :3]) - fresh
+        model = corrected(model, library) if library else model
+        inputs = [atmospheres, *library_files]
+        arrays = model.arrays()
         self._save(out / modelfile.LOW_RESOLUTION.name, arrays, inputs, low, len(stars), misses)
 
     def high_resolution(
@@ -80,9 +77,8 @@ class Build:
         """The first standard is the Sun. `examples` show where the model misses real stars."""
         grid = read_atmospheres(atmospheres)
         say("Choosing lines")
-        masks = select_lines(
-            self.workshop, grid, self.lines, standards[0].spectrum if standards else None
-        )
+        sun = standards[0].spectrum if standards else None
+        masks = select_lines(self.workshop, grid, self.lines, sun)
         published = self._physics(highres.make_synthesiser(grid, self.lines, masks))
         changes = self._remembered(
             fingerprint(published.fingerprint(), [(s.spectrum.name, s.star) for s in standards]),
@@ -104,18 +100,16 @@ class Build:
             np.zeros((0, 3)),
             np.zeros((0, logits.shape[1]), np.float32),
         )
-        misses = model.flux(_labels(checks)) - highres.normalised_flux(
-            self.workshop, synthesiser, checks
-        )
+        fresh = highres.normalised_flux(self.workshop, synthesiser, checks)
+        misses = model.flux(_labels(checks)) - fresh
         blurred = broaden(1 + misses, resolution_sigma_kms(47_000), 0, 0) - 1
         arrays = with_misfits(model, examples).arrays() | {"adjustments": changes}
         inputs = [atmospheres, *spectrum_files]
         self._save(out / modelfile.HIGH_RESOLUTION.name, arrays, inputs, high, len(nodes), blurred)
 
     def _physics(self, synthesiser: Synthesiser) -> Synthesiser:
-        return replace(
-            synthesiser, departures=Departures(self.nlte.absolute()) if self.nlte else None
-        )
+        departures = Departures(self.nlte.absolute()) if self.nlte else None
+        return replace(synthesiser, departures=departures)
 
     def _remembered(self, key: str, compute: Callable[[], Any]) -> Any:
         path = self.workshop.folder / f"calibration-{key[:16]}.npy"
@@ -129,22 +123,18 @@ class Build:
     ) -> None:
         files = [*self.line_lists, *inputs, *([self.nlte] if self.nlte else [])]
         rms = np.sqrt((misses**2).mean(axis=1))
+        median = float(np.median(rms))
+        spans = zip(LABELS, limits.LOW, limits.HIGH, strict=False)
         about = {
             "physics": "NLTE" if self.nlte else "LTE",
             "pysme": metadata.version("pysme-astro"),
             "inputs": {file.name: file_checksum(file) for file in files},
-            "range": {
-                name: pair for name, *pair in zip(LABELS, limits.LOW, limits.HIGH, strict=False)
-            },
+            "range": {name: [lowest, highest] for name, lowest, highest in spans},
             "syntheses": count,
-            "rms_error": {
-                "checks": len(rms),
-                "median": float(np.median(rms)),
-                "worst": float(rms.max()),
-            },
+            "rms_error": {"checks": len(rms), "median": median, "worst": float(rms.max())},
         }
         modelfile.save(path, about, arrays)
-        say(f"Wrote {path}; its median rms error against fresh syntheses is {np.median(rms):.4f}.")
+        say(f"Wrote {path}; its median rms error against fresh syntheses is {median:.4f}.")
 
 
 def _labels(stars: Sequence[Star]) -> Floats:

@@ -6,9 +6,9 @@ others are fitted along, so they only tune lines that are too weak in the Sun.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from scipy.optimize import least_squares
 from scipy.sparse.linalg import spsolve
@@ -16,18 +16,18 @@ from scipy.sparse.linalg import spsolve
 from analysis.star import Star
 from analysis.synthesis.grid import Workshop
 from analysis.synthesis.highres import normalised_flux, segments_of
+from analysis.synthesis.knobs import Knobs
 from analysis.synthesis.sme import Synthesiser
 from analysis.uves.broadening import broaden
 from analysis.uves.segments import Observed, Segments, observe
 from analysis.uves.velocity import Correlator
-from core.arrays import Floats, Ints
+from core.arrays import Floats
 from core.progress import say
 from core.spectrum import Spectrum
 
 ROUNDS, ROUNDS_PER_JACOBIAN = 6, 3
 STEP_DEX = 0.1
 STAR_PRIORS = {"teff": 80.0, "logg": 0.1, "feh": 0.08, "vmic": 0.2}
-STRONG_REACH = 0.55  # Å; a line with wings this wide is assumed to have a laboratory log gf
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,10 @@ def calibrate(
         return synthesiser
     segments = segments_of(synthesiser)
     stars = [standard.star for standard in standards]
-    knobs = _Knobs.choose(synthesiser, stars, segments)
+    knobs = Knobs.choose(synthesiser, stars, segments)
     observed = []
-    for standard, model in zip(
-        standards, normalised_flux(workshop, synthesiser, stars), strict=True
-    ):
+    models = normalised_flux(workshop, synthesiser, stars)
+    for standard, model in zip(standards, models, strict=True):
         velocity = Correlator(standard.spectrum, segments).against(model).peak_kms
         observed.append(observe(standard.spectrum, velocity, segments))
 
@@ -61,13 +60,10 @@ def calibrate(
         models = normalised_flux(workshop, knobs.turned(dex), moved)
         if number % ROUNDS_PER_JACOBIAN == 0:
             jacobians = _jacobians(workshop, knobs, dex, moved, models)
-        equations = [
-            _linearise(*each, segments) for each in zip(observed, models, jacobians, strict=True)
-        ]
-        design = sparse.hstack(
-            [sparse.vstack([e[0] for e in equations]), sparse.block_diag([e[1] for e in equations])]
-        ).tocsc()
-        residual = np.concatenate([e[2] for e in equations])
+        equations = map(partial(_linearise, segments), observed, models, jacobians)
+        by_knob, by_continuum, residuals = zip(*equations, strict=True)
+        design = sparse.hstack([sparse.vstack(by_knob), sparse.block_diag(by_continuum)]).tocsc()
+        residual = np.concatenate(residuals)
         free = design.shape[1] - len(prior)
         precision = np.r_[prior**-2.0, np.ones(free)]
         pull = precision * np.r_[values, np.zeros(free)]
@@ -82,75 +78,8 @@ def _moved(star: Star, offsets: Floats) -> Star:
     return replace(star, **{name: getattr(star, name) + float(by) for name, by in changes})
 
 
-@dataclass(frozen=True)
-class _Knobs:
-    """What may change. Each row of `table` scales the gf or damping of one feature's lines.
-
-    Knobs of one `colour` act on different pixels, so one synthesis gives all their derivatives.
-    """
-
-    synthesiser: Synthesiser
-    feature: Ints
-    table: pd.DataFrame
-
-    @classmethod
-    def choose(cls, synthesiser: Synthesiser, stars: list[Star], segments: Segments) -> "_Knobs":
-        reaches = [synthesiser.reach(star, 0.05) for star in stars]
-        lines = synthesiser.lines.assign(
-            strength=np.max([reach.strength for reach in reaches], axis=0),
-            half=np.max([(reach.last - reach.first) / 2 for reach in reaches], axis=0),
-            solar_half=(reaches[0].last - reaches[0].first) / 2,
-        )
-        # Hyperfine and isotopic components share a lower level. A molecule is scaled as a whole.
-        molecular = lines["species"].str.fullmatch(r"([A-Z][a-z]?[A-Z]|C2) 1")
-        level = lines["excit"].round(2).mask(molecular, 0)
-        apart = lines.groupby(["species", level])["wlcent"].diff().gt(0.2) & ~molecular
-        run = apart.groupby([lines["species"], level]).cumsum()
-        lines["feature"] = lines.groupby(["species", level, run]).ngroup()
-        table = lines.assign(first=lines.wlcent - lines.half, last=lines.wlcent + lines.half)
-        table = table.groupby("feature", as_index=False).agg(
-            species=("species", "first"),
-            first=("first", "min"),
-            last=("last", "max"),
-            strength=("strength", "sum"),
-            solar_half=("solar_half", "max"),
-            gamvw=("gamvw", "max"),
-        )
-        table["start"], table["stop"] = np.searchsorted(
-            segments.wavelength, table[["first", "last"]].T
-        )
-        table = table.query("species != 'H 1' and strength > 0.15 and stop > start + 6")
-        strong = (table["solar_half"] > STRONG_REACH) & (table["gamvw"] > 20)
-        table = pd.concat(
-            [
-                table.assign(damping=False, prior=np.where(strong, 0.06, 0.3)),
-                table[strong].assign(damping=True, prior=0.1),
-            ]
-        ).sort_values("start", ignore_index=True)
-        ends: list[int] = []
-        for index, start, stop in table[["start", "stop"]].itertuples():
-            colour = next((c for c, end in enumerate(ends) if end <= start), len(ends))
-            ends[colour : colour + 1] = [stop]
-            table.loc[index, "colour"] = colour
-        return cls(synthesiser, lines["feature"].to_numpy(), table)
-
-    def turned(self, dex: Floats) -> Synthesiser:
-        lines, size = self.synthesiser.lines, int(self.feature.max()) + 1
-        gf, damping = (
-            np.bincount(self.table["feature"], dex * (self.table["damping"] == kind), size)[
-                self.feature
-            ]
-            for kind in (False, True)
-        )
-        # ABO data are written as cross-section plus exponent, σ.α.
-        section, exponent = np.divmod(lines["gamvw"], 1)
-        gamvw = lines["gamvw"].mask(section > 20, (section * 10**damping).round() + exponent)
-        changed = lines.assign(gflog=(lines["gflog"] + gf).round(3), gamvw=gamvw)
-        return replace(self.synthesiser, lines=changed)
-
-
 def _jacobians(
-    workshop: Workshop, knobs: _Knobs, dex: Floats, stars: list[Star], models: Floats
+    workshop: Workshop, knobs: Knobs, dex: Floats, stars: list[Star], models: Floats
 ) -> list[sparse.csc_array]:
     """For each standard, the unbroadened flux's derivatives by the knobs and stellar parameters."""
     table = knobs.table
@@ -175,7 +104,7 @@ def _jacobians(
 
 
 def _linearise(
-    observed: Observed, model: Floats, jacobian: sparse.csc_array, segments: Segments
+    segments: Segments, observed: Observed, model: Floats, jacobian: sparse.csc_array
 ) -> tuple[sparse.csc_array, sparse.csc_array, Floats]:
     """Weighted derivatives by the knobs and by the continuum, and weighted residuals."""
     usable = (observed.ivar > 0) & (segments.margin_kms > 10)
@@ -197,12 +126,10 @@ def _linearise(
     weights = sparse.diags(robust / sigma)
 
     size, lags = len(model), np.arange(-10, 11)
-    kernel = (
-        1 - broaden(1.0 - (np.arange(64) == 32), widths[0], widths[1], 1.6, widths[2])[32 - lags]
-    )
+    sharp_line = 1.0 - (np.arange(64) == 32)
+    kernel = 1 - broaden(sharp_line, widths[0], widths[1], 1.6, widths[2])[32 - lags]
     blur = sparse.diags(kernel, lags, shape=(size, size))
-    member = sparse.csc_array(
-        (blur @ model, (np.arange(size), segments.spread(np.arange(len(segments)))))
-    )
+    segment = segments.spread(np.arange(len(segments)))
+    member = sparse.csc_array((blur @ model, (np.arange(size), segment)))
     continuum = sparse.hstack([member, sparse.diags(segments.position) @ member])
     return weights @ blur @ jacobian, weights @ continuum, misfit * robust

@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from analysis.emulator import covariance, principal_components
 from analysis.rv.batch import Batch
 from analysis.rv.model import HIGH, LOW, LineSpread, LowResolutionModel
 from analysis.rv.solver import BLUE, VELOCITY, WIDTH, Solver
 from core.arrays import Floats, Mask
-from core.errors import naming, parsing
 from core.spectrum import Spectrum
 
 SCALES = np.array([0.35, 4.5, 2.2])  # over which the correction varies: in 5000 K/Teff, log g, dex
@@ -41,19 +38,11 @@ class Library:
         return [Spectrum("", self.wavelength, *pair) for pair in zip(flux, errors, strict=True)]
 
 
-def read_library(path: Path, fwhm: float) -> Library:
-    """Arrays `wave` and `flux` in an `.npz`, and teff, logg and feh in the `.csv` beside it."""
-    with naming(path), parsing("a library of spectra"), np.load(path) as file:
-        labels = pd.read_csv(path.with_suffix(".csv"))[["teff", "logg", "feh"]].to_numpy()
-        return Library(file["wave"].astype(float), file["flux"].astype(float), labels, fwhm)
-
-
 def corrected(model: LowResolutionModel, library: Library) -> LowResolutionModel:
     """A Gaussian process through the stars' residuals, which fades where there are no stars."""
     hot = _hot_stars(model, library.where(library.labels[:, 0] > HOT))
-    library = library.where(
-        ((library.labels >= LOW - [0, 0.3, 0]) & (library.labels <= HIGH)).all(axis=1)
-    )
+    inside = (library.labels >= LOW - [0, 0.3, 0]) & (library.labels <= HIGH)
+    library = library.where(inside.all(axis=1))
     labels = library.labels.clip(LOW, HIGH)
     spread = LineSpread(fwhm=library.fwhm)
     model = replace(model, library_sigma=spread.sigma_kms(model.wavelength))

@@ -37,17 +37,13 @@ class Departures:
                 by_level += np.prod(weights) * np.array(rows)
         found = {}
         for name in set(species) & {"Fe 1", "Fe 2"}:
-            levels, chosen = (
-                np.flatnonzero(species == name),
-                np.flatnonzero(lines["species"] == name),
-            )
+            levels = np.flatnonzero(species == name)
+            chosen = np.flatnonzero(lines["species"] == name)
             # Lines count from their own ion's ground state, grids often from the atom's.
             above_ground = energy[levels] - energy[levels].min()
             lower = lines["excit"].to_numpy()[chosen]
-            pairs = np.column_stack(
-                [lower, lower + EV_ANGSTROM / lines["wlcent"].to_numpy()[chosen]]
-            )
-            gaps = np.abs(pairs[..., None] - above_ground)
+            upper = lower + EV_ANGSTROM / lines["wlcent"].to_numpy()[chosen]
+            gaps = np.abs(np.column_stack([lower, upper])[..., None] - above_ground)
             known = (gaps.min(axis=2) < LEVEL_TOLERANCE).all(axis=1)
             for line, nearest in zip(chosen[known], gaps[known].argmin(axis=2), strict=True):
                 found[int(line)] = np.ascontiguousarray(by_level[levels[nearest]].T)

@@ -34,7 +34,7 @@ def sme_engine(model_path: Path, settings: UvesSettings) -> Engine:
             highres.make_synthesiser(grid, lines, pd.DataFrame(model.lines)),
             modelfile.read_arrays(model_path)["adjustments"],
         ),
-        departures=Departures(settings.nlte.absolute()) if settings.nlte else None,
+        departures=Departures(settings.nlte) if settings.nlte else None,
     )
 
     def engine(labels: Floats) -> Floats:

@@ -25,9 +25,8 @@ def with_misfits(model: HighResolutionModel, examples: Sequence[Spectrum]) -> Hi
         residual = observed.flux / np.maximum(continuum, 0.1) - fit.state.flux
         excess = residual**2 - 2 / np.maximum(observed.ivar, 1e-9)
         excess /= line_strength(fit.state.flux)
-        misfits.append(
-            np.where(observed.ivar > 0, maximum_filter1d(excess.clip(0, 0.5), 3), np.nan)
-        )
+        widened = maximum_filter1d(excess.clip(0, 0.5), 3)
+        misfits.append(np.where(observed.ivar > 0, widened, np.nan))
         labels.append(fit.state.parameters[:3])
     if not labels:
         return model

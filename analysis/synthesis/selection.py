@@ -58,9 +58,8 @@ def _misfit(sun: Spectrum, synthetic: Floats) -> Floats:
     flux, ivar = rebin(sun, 0.0, WAVELENGTH)
     model = broaden(synthetic, sigma=2.7, vmac=3.5, vsini=1.6)
     scale = uniform_filter1d(model, 301) / np.maximum(uniform_filter1d(flux, 301), 1e-3)
-    return np.asarray(
-        np.sqrt(uniform_filter1d(np.where(ivar > 0, flux * scale - model, 1) ** 2, 41).clip(0))
-    )
+    squares = np.where(ivar > 0, flux * scale - model, 1) ** 2
+    return np.asarray(np.sqrt(uniform_filter1d(squares, 41).clip(0)))
 
 
 def _depths(workshop: Workshop, synthesiser: Synthesiser) -> Floats:

@@ -92,9 +92,8 @@ class Synthesiser:
         pieces = [(piece[0].round(5), len(piece)) for piece in self.pieces]
         sun = self.atmospheres.at(SUN).temp.round(1).tolist()
         nlte = [file_checksum(self.departures.path)] if self.departures else []
-        return fingerprint(
-            lines, pieces, sun, len(self.atmospheres.nodes), self.negligible_opacity, *nlte
-        )
+        nodes = len(self.atmospheres.nodes)
+        return fingerprint(lines, pieces, sun, nodes, self.negligible_opacity, *nlte)
 
     def _widest_spans(self) -> Floats:
         """Left alone, SME carries each Balmer line across the whole spectrum, at great cost."""
@@ -111,9 +110,8 @@ class Synthesiser:
         logging.getLogger("pysme").setLevel(logging.ERROR)
         structure = self.atmospheres.at(star)
         atmosphere = Atmosphere(depth="RHOX", geom="PP", **asdict(structure))
-        nlte = (
-            self.departures.for_lines(self.lines, star, structure.rhox) if self.departures else {}
-        )
+        departures = self.departures
+        nlte = departures.for_lines(self.lines, star, structure.rhox) if departures else {}
         # SMElib writes a log to the working folder.
         with tempfile.TemporaryDirectory() as scratch, chdir(scratch), catch_warnings():
             # SME's own electron density replaces the model's, as it must for changed abundances.

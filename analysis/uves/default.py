@@ -46,21 +46,17 @@ def model_variance(state: State, model: HighResolutionModel) -> Floats:
     """What LTE gets wrong in any line, plus what it got wrong at each pixel in similar stars."""
     flux, parameters = state.flux, state.parameters
     error = FLOOR + PER_DEPTH * (1 - flux) + PER_CORE * np.maximum(CORE_BELOW - flux, 0)
-    halo, wavelength = (
-        np.float32(np.interp(parameters[2], HALO_RAMP, [1, 0])),
-        model.segments.wavelength,
-    )
+    halo = np.float32(np.interp(parameters[2], HALO_RAMP, [1, 0]))
+    wavelength = model.segments.wavelength
+    in_band = (wavelength > MGH_BAND[0]) & (wavelength < MGH_BAND[1])
     variance = error**2 + np.float32(BALMER_ERROR**2) * (model.balmer < BALMER_REACH)
-    variance += ((1 - halo) * MGH_ERROR) ** 2 * (
-        (wavelength > MGH_BAND[0]) & (wavelength < MGH_BAND[1])
-    )
+    variance += ((1 - halo) * MGH_ERROR) ** 2 * in_band
     variance += (halo * LOW_EXCITATION_ERROR * (1 - flux)) ** 2 * model.low_excitation
     if len(model.misfits):
         distance = (((model.misfit_labels - parameters[:3]) / LIKENESS) ** 2).sum(axis=1)
         likeness = np.exp(-0.5 * (distance - distance.min())).astype(np.float32)
-        variance += (
-            likeness * (MISFIT_WEIGHT * line_strength(flux) / likeness.sum()) @ model.misfits
-        )
+        shares = likeness * (MISFIT_WEIGHT * line_strength(flux) / likeness.sum())
+        variance += shares @ model.misfits
     # Broadening carries in light from beyond the ends of a segment, where there is no model.
     reach = 2.2 * np.sqrt(parameters[SIGMA2] + (parameters[VMAC2] + parameters[VSINI2]) / 4)
     unusable = (model.segments.margin_kms < min(reach, 30)) | (model.balmer < BALMER_CORE)

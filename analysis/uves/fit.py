@@ -7,7 +7,17 @@ import numpy as np
 from analysis.star import LABELS, macroturbulence, microturbulence
 from analysis.uves import default, lumba
 from analysis.uves.model import HighResolutionModel
-from analysis.uves.optimiser import HIGHEST, LOWEST, SHIFT, VSINI2, Engine, Problem, State
+from analysis.uves.optimiser import (
+    HIGHEST,
+    LOWEST,
+    SHIFT,
+    SIGMA2,
+    VMAC2,
+    VSINI2,
+    Engine,
+    Problem,
+    State,
+)
 from analysis.uves.segments import Observed, observe
 from analysis.uves.start import find_velocity, starting_labels
 from analysis.uves.velocity import Correlation, Correlator
@@ -30,6 +40,12 @@ class Fit:
     @property
     def shift(self) -> float:
         return add_velocities(self.correlation.peak_kms, float(self.state.parameters[SHIFT]))
+
+    def line_sigma(self, known: float) -> float:
+        """All broadening as one Gaussian σ in km/s, less a `known` part."""
+        values = self.state.parameters
+        variance = values[SIGMA2] - known**2 + 0.25 * values[VMAC2] + 0.225 * values[VSINI2]
+        return float(np.sqrt(max(variance, 0)))
 
 
 def fit_spectrum(

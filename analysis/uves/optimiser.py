@@ -86,14 +86,12 @@ def minimise(problem: Problem, state: State, iterations: int, enough: float) -> 
     for _ in range(iterations):
         residual, jacobian = problem.linearised(state)
         matrix, here = problem.information(jacobian), state.parameters
-        gradient = (
-            jacobian @ (problem.weight * residual) - (here - problem.centre) / problem.width**2
-        )
+        pull = (here - problem.centre) / problem.width**2
+        gradient = jacobian @ (problem.weight * residual) - pull
         stuck = ((here <= LOWEST) & (gradient < 0)) | ((here >= HIGHEST) & (gradient > 0))
         while True:
-            step = np.linalg.solve(
-                matrix + np.diag(np.diag(matrix) * (damping + 1e9 * stuck)), gradient
-            )
+            damped = matrix + np.diag(np.diag(matrix) * (damping + 1e9 * stuck))
+            step = np.linalg.solve(damped, gradient)
             if step @ gradient < enough / 10:
                 return state, True
             step /= max(1, np.abs(step[:SIGMA2] / LARGEST_STEP).max())

@@ -47,12 +47,8 @@ def bolometric_correction(teff: float) -> float:
 def intrinsic_colour(teff: float, feh: float) -> float:
     """BP−RP, by inverting the relation of Mucciarelli et al. (2021) for dwarfs."""
     colour = np.linspace(0.2, 2.2, 41)
-    theta = (
-        0.4929
-        + 0.5092 * colour
-        - 0.0353 * colour**2
-        + feh * (0.0192 - 0.002 * feh - 0.0395 * colour)
-    )
+    theta = 0.4929 + 0.5092 * colour - 0.0353 * colour**2
+    theta += feh * (0.0192 - 0.002 * feh - 0.0395 * colour)
     return float(np.interp(5040 / teff, theta, colour))
 
 
@@ -81,6 +77,5 @@ def solve(star: Evidence) -> Solution:
         change = share * (gravity - star.logg)
         teff, feh = star.teff + star.teff_per_logg * change, star.feh + star.feh_per_logg * change
         logg = star.logg + change
-    return Solution(
-        teff, star.teff_err, logg, star.logg_err * np.sqrt(1 - share), feh, star.feh_err
-    )
+    logg_err = star.logg_err * np.sqrt(1 - share)
+    return Solution(teff, star.teff_err, logg, logg_err, feh, star.feh_err)

@@ -36,9 +36,8 @@ class Segments:
     @cached_property
     def margin_kms(self) -> Floats:
         """Each pixel's distance from the nearer end of its segment."""
-        return np.asarray(
-            (1 - np.abs(self.position)) * self.spread((self.sizes - 1) * STEP_KMS / 2)
-        )
+        half = self.spread((self.sizes - 1) * STEP_KMS / 2)
+        return np.asarray((1 - np.abs(self.position)) * half)
 
     def __len__(self) -> int:
         return len(self.starts)

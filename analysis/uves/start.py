@@ -32,9 +32,8 @@ def _templates(model: HighResolutionModel) -> _Templates:
     flux = broaden(model.flux(labels), sigma=2.7, vmac=4.0, vsini=2.0).astype(np.float32)
     segments = model.segments
     shapes = (flux / segments.spread(segments.total(flux) / segments.sizes)).astype(np.float32)
-    return _Templates(
-        labels[: len(STARS)], shapes[: len(STARS)], shapes[: len(STARS)] ** 2, flux[len(STARS) :]
-    )
+    count = len(STARS)
+    return _Templates(labels[:count], shapes[:count], shapes[:count] ** 2, probes=flux[count:])
 
 
 def find_velocity(correlator: Correlator, model: HighResolutionModel) -> Correlation:

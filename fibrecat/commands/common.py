@@ -1,6 +1,6 @@
 """What the commands share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -70,15 +70,3 @@ def stated(resolving_power: float | None, frame: str | None, medium: str | None)
         Frame(choose(frame, Frame, "a frame")) if frame else None,
         Medium(choose(medium, Medium, "a medium")) if medium else None,
     )
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Aligned columns, never cut short."""
-
-    def text(value: object) -> str:
-        return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
-
-    lines = [list(header), *([*map(text, row)] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())

@@ -23,7 +23,7 @@ def upgrade() -> None:
 @app.command()
 def url() -> None:
     """Print the database's URL, without any password. Starts the embedded server."""
-    from db.tools import public_url
+    from db.clients import public_url
 
     _, database = configured()
     if database.url is None:
@@ -34,11 +34,11 @@ def url() -> None:
 @app.command()
 def shell() -> None:
     """Open psql."""
-    from db import tools
+    from db import clients
 
     _, database = configured()
     database.connect().close()
-    tools.shell(database)
+    clients.shell(database)
 
 
 @app.command()
@@ -60,26 +60,28 @@ def grant(
 
     with connect() as connection:
         password = members.grant(connection, user, timeout)
-    say(f"{user} can read the catalogue." + " The password is shown only now:" * bool(password))
+    say(f"{user} can read the catalogue.")
     if password:
+        say("The password is shown only now:")
         print(password)
 
 
 @app.command()
 def backup(file: Path) -> None:
     """Write the catalogue and its releases to a file."""
-    from db import tools
+    from db.backup import write_backup
 
-    tools.backup(configured()[1], file)
+    write_backup(configured()[1], file)
     say(f"Wrote {file}.")
 
 
 @app.command()
 def restore(file: Path) -> None:
     """Load a backup into an empty database."""
-    from db import migrate, tools
+    from db import migrate
+    from db.backup import restore_backup
 
     _, database = configured()
-    tools.restore(database, file)
+    restore_backup(database, file)
     migrate.upgrade(database)
     say(f"Restored {file}.")

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,10 +11,9 @@ from fibrecat.commands.common import (
     FrameName,
     MediumName,
     ResolvingPower,
-    print_table,
     stated,
 )
-from fibrecat.commands.query import saver
+from fibrecat.commands.output import print_table, saver
 
 SHOWN = {"rv": 2, "shift": 2, "rv_err": 2, "teff": 0, "teff_err": 0, "logg": 2, "logg_err": 2}
 SHOWN |= {"feh": 2, "feh_err": 2, "vsini": 1}
@@ -37,23 +36,25 @@ def fit(
 ) -> None:
     """Measure the velocity and parameters of loose spectra, with no database."""
     from core.settings import load_settings
-    from fibrecat.loose import LooseFits
+    from fibrecat.loose import LooseFits, as_table
 
     save = saver(out) if out else None
     fits = LooseFits(load_settings(), stated(resolving_power, frame, medium), plot)
     rows = fits.run(paths)
     if save and rows:
-        from fibrecat.loose import as_table
-
         save(as_table(rows))
     if as_json:
         print(json.dumps(rows, indent=1))
     elif rows and not save:
-        columns = [name for name in SHOWN if any(row.get(name) is not None for row in rows)]
-
-        def cell(value: float | None, name: str) -> str:
-            return "" if value is None else f"{value:.{SHOWN[name]}f}"
-
-        lines = ([r["name"], *(cell(r.get(n), n) for n in columns), r["flag_names"]] for r in rows)
-        print_table(["name", *columns, "flags"], lines)
+        _show(rows)
     raise typer.Exit(fits.failed)
+
+
+def _show(rows: list[dict[str, Any]]) -> None:
+    columns = [name for name in SHOWN if any(row.get(name) is not None for row in rows)]
+
+    def cell(row: dict[str, Any], name: str) -> str:
+        return "" if row.get(name) is None else f"{row[name]:.{SHOWN[name]}f}"
+
+    lines = [[row["name"], *(cell(row, n) for n in columns), row["flag_names"]] for row in rows]
+    print_table(["name", *columns, "flags"], lines)

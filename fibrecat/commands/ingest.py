@@ -1,6 +1,7 @@
 """`fibrecat ingest`."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,7 +24,7 @@ from fibrecat.commands.common import (
 if TYPE_CHECKING:
     from core.settings import GaiaSettings
     from db.connection import Connection, Database
-    from ingest.driver import Loader
+    from ingest.loader import Loader
 
 app = group("Add Gaia rows, shots, spectra or labels. Running it again adds nothing.")
 Paths = Annotated[
@@ -42,7 +43,8 @@ def _load(database: "Database", loader: "Loader", paths: list[Path], pool: Pool)
         states[outcome.state] += 1
         rows, fine = rows + outcome.rows, fine and not outcome.is_error
         if outcome.message:
-            say(f"{outcome.path}: {'waits: ' * (outcome.state is State.WAITING)}{outcome.message}")
+            waits = "waits: " if outcome.state is State.WAITING else ""
+            say(f"{outcome.path}: {waits}{outcome.message}")
     files = ", ".join(f"{count} {state}" for state, count in states.items()) or "none found"
     say(f"Added {rows} {loader.noun}. Files: {files}.")
     return fine
@@ -62,7 +64,7 @@ def _use_release(connection: "Connection", settings: "GaiaSettings") -> None:
 
 def _settle(database: "Database") -> None:
     """Zero points and parallax solutions follow from labels and Gaia rows."""
-    from analysis.supervisor import settle
+    from analysis.derived import settle
 
     with database.connect() as connection:
         settle(connection)
@@ -164,10 +166,9 @@ def uves(
     jobs: Jobs = None,
 ) -> None:
     """Load high-resolution spectra, from FITS or text."""
-    from functools import partial
-
     from analysis.uves.job import check
-    from ingest.uves import UvesLoader, read_objects
+    from ingest.readers.references import read_objects
+    from ingest.uves import UvesLoader
 
     settings, database = configured()
     names = read_objects(objects) if objects else {}

@@ -20,9 +20,8 @@ def show() -> None:
     from analysis.registry import ANALYSES
     from core.settings import load_settings
 
-    about = {
-        name: read_about(ANALYSES[name].job.model_of(load_settings())) for name in ("rv", "uves")
-    }
+    settings = load_settings()
+    about = {name: read_about(ANALYSES[name].job.model_of(settings)) for name in ("rv", "uves")}
     print(json.dumps(about, indent=1))
 
 
@@ -75,22 +74,24 @@ def build(
     from analysis.star import SUN, Star
     from analysis.synthesis.build import Build
     from analysis.synthesis.calibration import Standard
+    from analysis.synthesis.correction import Library
     from analysis.synthesis.grid import Workshop
     from analysis.synthesis.linelists import read_line_lists
     from analysis.synthesis.sme import require_pysme
     from core.spectrum import Spectrum
     from ingest.readers.files import SPECTRUM_SUFFIXES, find_files, has_suffix
     from ingest.readers.highres import read_high_resolution
+    from ingest.readers.references import read_library
 
     def read(path: Path) -> Spectrum:
         with naming(path):
             return read_high_resolution(path)
 
     require_pysme()
-    if not (lowres_atmospheres or highres_atmospheres) or (standard and not sun):
-        raise UsageError(
-            "Give --lowres-atmospheres or --highres-atmospheres; --standard needs --sun."
-        )
+    if not (lowres_atmospheres or highres_atmospheres):
+        raise UsageError("Give --lowres-atmospheres or --highres-atmospheres.")
+    if standard and not sun:
+        raise UsageError("--standard needs --sun.")
     known = {sun: SUN} if sun else {}
     for text in standard or ():
         file, _, values = text.rpartition(":")
@@ -105,6 +106,8 @@ def build(
     workshop = Workshop(cache or user_cache_path("fibrecat") / "syntheses", Pool(jobs, scheduler))
     builder = Build(workshop, read_line_lists(lines), lines, nlte, stars)
     if lowres_atmospheres:
-        builder.low_resolution(lowres_atmospheres, library, library_fwhm, out)
+        real = Library(*read_library(library), library_fwhm) if library else None
+        library_files = [library, library.with_suffix(".csv")] if library else []
+        builder.low_resolution(lowres_atmospheres, real, library_files, out)
     if highres_atmospheres:
         builder.high_resolution(highres_atmospheres, standards, examples, [*known, *files], out)

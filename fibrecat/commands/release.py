@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from core.progress import say
-from fibrecat.commands.common import AsJson, choose, configured, connect, group, print_table
+from fibrecat.commands.common import AsJson, choose, configured, connect, group
+from fibrecat.commands.output import print_table
 
 app = group("Freeze the catalogue, compare releases, and write them to files.")
 Folder = Annotated[Path, typer.Option(metavar="DIR", file_okay=False)]
@@ -35,20 +36,13 @@ def create(
     ] = False,
 ) -> None:
     """Take a snapshot that nothing done later can change."""
-    from reports.releases import Selection, create_release
+    from reports.snapshot import Credits, Selection, create_release
 
-    dates = (day and day.date() for day in (since, until))
-    selection = Selection(next(dates), next(dates), tuple(shot or ()), tuple(instrument or ()))
+    first, last = (day.date() if day else None for day in (since, until))
+    selection = Selection(first, last, tuple(shot or ()), tuple(instrument or ()))
+    credits = Credits(title, authors, abstract)
     with connect() as connection:
-        release = create_release(
-            connection,
-            name,
-            selection,
-            title=title,
-            authors=authors,
-            abstract=abstract,
-            allow_pending=allow_pending,
-        )
+        release = create_release(connection, name, selection, credits, allow_pending)
     say(f"Created release {release.name} with {release.n_spectra} spectra.")
 
 
@@ -58,10 +52,8 @@ def list_all() -> None:
     from reports.releases import list_releases
 
     with connect() as connection:
-        rows = [
-            (r.name, f"{r.created_at:%Y-%m-%d %H:%M}", r.n_spectra, r.title)
-            for r in list_releases(connection)
-        ]
+        releases = list_releases(connection)
+    rows = [(r.name, f"{r.created_at:%Y-%m-%d %H:%M}", r.n_spectra, r.title) for r in releases]
     print_table(["name", "created", "spectra", "title"], rows)
 
 
@@ -72,28 +64,25 @@ def diff(first: str, second: str, as_json: AsJson = False) -> None:
     from reports.releases import find_release
 
     with connect() as connection:
-        found = compare(
-            connection, *(find_release(connection, name).name for name in (first, second))
-        )
+        before, after = (find_release(connection, name).name for name in (first, second))
+        found = compare(connection, before, after)
     if as_json:
         print(json.dumps([asdict(difference) for difference in found], indent=1))
         return
-    print_table(
-        ["table", "added", "removed", "changed"],
-        [(d.relation, d.added, d.removed, d.changed) for d in found],
-    )
+    totals = [(d.relation, d.added, d.removed, d.changed) for d in found]
+    print_table(["table", "added", "removed", "changed"], totals)
     changes = [
-        (
-            f"{d.relation}.{c.column}",
-            c.rows,
-            *(None if v is None else f"{v:.4g}" for v in (c.median, c.largest)),
-        )
+        (f"{d.relation}.{c.column}", c.rows, _rounded(c.median), _rounded(c.largest))
         for d in found
         for c in d.columns
     ]
     if changes:
         print()
         print_table(["column", "rows", "median change", "largest"], changes)
+
+
+def _rounded(value: float | None) -> str:
+    return "" if value is None else f"{value:.4g}"
 
 
 @app.command()
@@ -114,11 +103,10 @@ def export(
     from reports.releases import find_release
 
     suffixes = {SUFFIXES[choose(word, SUFFIXES, "a format")] for word in formats.split(",")}
+    contents = exports.Contents(suffixes, with_spectra=spectra, with_labels=labels)
     with connect() as connection:
         release = find_release(connection, name)
-        count = exports.export(
-            connection, release, out, suffixes, with_spectra=spectra, with_labels=labels
-        )
+        count = exports.export(connection, release, out, contents)
     say(f"Wrote {count} files and a manifest to {out}.")
 
 
@@ -144,12 +132,13 @@ def report(
 ) -> None:
     """Write a release's validation figures and candidate browser as a static site."""
     from analysis.rv.job import model_of
+    from ingest.readers.references import read_isochrones
     from reports.releases import find_release
     from reports.site.report import write_report
 
     settings, database = configured()
+    isochrones = read_isochrones(isochrone) if isochrone else []
     with database.connect() as connection:
-        write_report(
-            connection, find_release(connection, name), out, model_of(settings), cluster, isochrone
-        )
+        release = find_release(connection, name)
+        write_report(connection, release, out, model_of(settings), cluster or "", isochrones)
     say(f"Wrote {out / 'index.html'}.")

@@ -3,7 +3,8 @@
 import json
 from dataclasses import asdict
 
-from fibrecat.commands.common import AsJson, connect, print_table
+from fibrecat.commands.common import AsJson, connect
+from fibrecat.commands.output import print_table
 
 
 def status(as_json: AsJson = False) -> None:
@@ -16,15 +17,12 @@ def status(as_json: AsJson = False) -> None:
     if as_json:
         print(json.dumps(asdict(found), indent=1))
         return
-    print(
-        f"Spectra: {found.spectra['low']} low-resolution, {found.spectra['high']} high-resolution"
-    )
+    low, high = found.spectra["low"], found.spectra["high"]
+    print(f"Spectra: {low} low-resolution, {high} high-resolution")
     times = ", ".join(f"{kind} {time}" for kind, time in found.last_ingest.items())
     print(f"Last good ingest: {times or 'none'}\n")
-    rows = [
-        *found.analyses.items(),
-        *((f"{n} (not current)", p) for n, p in found.next_versions.items()),
-    ]
+    upcoming = {f"{name} (not current)": p for name, p in found.next_versions.items()}
+    rows = (found.analyses | upcoming).items()
     header = ["analysis", "version", "done", "pending", "failed"]
     print_table(header, ([name, *vars(progress).values()] for name, progress in rows))
     for title, problems in (
@@ -33,6 +31,6 @@ def status(as_json: AsJson = False) -> None:
         ("Files that wait", found.waiting_files),
     ):
         if problems:
-            print(
-                f"\n{title}:", *(f"  {p.name} ({p.kind}): {p.reason}" for p in problems), sep="\n"
-            )
+            print(f"\n{title}:")
+        for problem in problems:
+            print(f"  {problem.name} ({problem.kind}): {problem.reason}")

@@ -14,8 +14,8 @@ from fibrecat.commands.common import (
     configured,
     connect,
     group,
-    print_table,
 )
+from fibrecat.commands.output import print_table
 
 if TYPE_CHECKING:
     from analysis.supervisor import Round
@@ -74,9 +74,8 @@ def retry() -> None:
 
     with connect() as connection:
         spectra = queue.retry(connection)
-        files = connection.execute(
-            "UPDATE store.files SET stamp = '' WHERE state = 'failed'"
-        ).rowcount
+        query = "UPDATE store.files SET stamp = '' WHERE state = 'failed'"
+        files = connection.execute(query).rowcount
     say(f"{spectra} spectra are pending again; {files} files will be read again.")
 
 
@@ -96,7 +95,7 @@ def list_versions() -> None:
 @versions_app.command()
 def adopt(version: Annotated[int, typer.Argument(metavar="ID")]) -> None:
     """Make a version the one that the catalogue shows."""
-    from analysis.supervisor import settle
+    from analysis.derived import settle
     from db import queue, versions
 
     with connect() as connection:

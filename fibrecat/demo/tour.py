@@ -12,27 +12,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.star import Star
 from analysis.statistics import scatter
 from core.errors import FibrecatError
 from core.progress import say
+from core.settings import PREFIX
 from db.embedded import EmbeddedServer
-from fibrecat.demo.simulation import Field, write_uves
+from fibrecat.demo.survey import simulate_benchmarks, simulate_shots
 from reports.figures.style import BLUE, GREY, LABELS, dots, panels
-from reports.site.page import illustrated, write_page
+from reports.site.page import Section, write_page
 
 MARKER = "SIMULATED.txt"
 NOTICE = (
     "These data are simulated with fibrecat's own models. They show the workflow, not the accuracy."
 )
 PARTS = ("input", "postgres", "release", "report", "index.html")
-UVES_STARS = [
-    (5770, 4.44, 0.0),
-    (6500, 4.1, -0.2),
-    (5050, 3.7, 0.1),
-    (4700, 2.4, -0.3),
-    (5850, 4.2, -0.9),
-]
 COMMANDS = (
     "ingest gaia input/gaia.csv --release dr3",
     "ingest hetdex input/shots --offline",
@@ -50,10 +43,10 @@ COMMANDS = (
 def run_demo(folder: Path) -> None:
     _clear(folder)
     say(f"Simulating a survey in {folder}")
-    stars, benchmarks = _simulate(folder / "input")
-    environment = {
-        key: value for key, value in os.environ.items() if not key.startswith("FIBRECAT_")
-    }
+    rng = np.random.default_rng(0)
+    stars = simulate_shots(folder / "input", rng)
+    benchmarks = simulate_benchmarks(folder / "input", rng)
+    environment = {key: value for key, value in os.environ.items() if not key.startswith(PREFIX)}
     try:
         for command in COMMANDS:
             say(f"\n$ fibrecat {command}")
@@ -88,41 +81,6 @@ def _clear(folder: Path) -> None:
     (folder / MARKER).write_text(f"{NOTICE}\nRunning the demo here again replaces them.\n")
 
 
-def _simulate(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rng = np.random.default_rng(0)
-    for name in ("shots", "uves"):
-        (folder / name).mkdir(parents=True)
-    fields = []
-    for number, (field, visits) in enumerate(
-        [(Field(210.0, 51.0, 6), 2), (Field(15.0, 0.3, 8), 1)], 1
-    ):
-        fields.append(field.stars(rng))
-        for visit in range(visits):
-            field.write_shot(
-                folder / "shots", fields[-1], 58950.3 + 190 * number + 60 * visit, number, rng
-            )
-    stars, errors = (
-        pd.concat(fields, ignore_index=True),
-        {"rv": 3, "teff": 70, "logg": 0.12, "feh": 0.08},
-    )
-    stars.drop(columns=list(errors)).to_csv(folder / "gaia.csv", index=False)
-    labels = stars.sample(frac=0.4, random_state=0)[["source_id", *errors]]
-    for name, error in errors.items():
-        labels[name], labels[f"{name}_err"] = rng.normal(labels[name], error), error
-    labels.to_csv(folder / "labels.csv", index=False)
-
-    benchmarks = pd.DataFrame(UVES_STARS, columns=["teff", "logg", "feh"])
-    benchmarks = benchmarks.assign(
-        rv=rng.normal(0, 50, len(UVES_STARS)), object=[f"star{i + 1}" for i in benchmarks.index]
-    )
-    for parameters, name, rv in zip(
-        UVES_STARS, benchmarks["object"], benchmarks["rv"], strict=True
-    ):
-        write_uves(folder / "uves" / f"{name}.fits", Star.typical(*parameters), rv, 60, rng)
-    benchmarks.to_csv(folder / "benchmarks.csv", index=False)
-    return stars, benchmarks
-
-
 def _write_page(folder: Path, stars: pd.DataFrame, benchmarks: pd.DataFrame, query: str) -> None:
     sections = []
     for relation, key, truth, title in (
@@ -132,19 +90,15 @@ def _write_page(folder: Path, stars: pd.DataFrame, benchmarks: pd.DataFrame, que
         found = pd.read_csv(folder / "release" / f"{relation}.csv").query("flags == 0")
         pairs = found.merge(truth, on=key, suffixes=("", "_true"))
         caption = f"Recovered against true values, for {len(pairs)} unflagged spectra."
-        sections.append(illustrated(folder, relation, title, caption, partial(_recovery, pairs)))
+        figure = folder / f"{relation}.png"
+        sections.append(Section(title, caption).drawn(figure, partial(_recovery, pairs)))
     links = {
         "report/index.html": "The release's report",
         "report/browser.html": "Candidate browser",
         "release/": "Exported files",
     }
-    write_page(
-        folder / "index.html",
-        "fibrecat demo",
-        [NOTICE, f"Query them with `{query}`"],
-        links,
-        sections,
-    )
+    paragraphs = [NOTICE, f"Query them with `{query}`"]
+    write_page(folder / "index.html", "fibrecat demo", paragraphs, links, sections)
 
 
 def _recovery(pairs: pd.DataFrame) -> Figure:

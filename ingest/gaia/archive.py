@@ -23,9 +23,9 @@ from core.errors import describe
 from core.settings import GaiaSettings
 from core.sky import ARCSEC, east_and_north, unit_vectors
 from db.connection import Connection, lock
-from ingest.driver import ArchiveError
 from ingest.gaia.catalogue import COLUMNS, EPOCHS, add_sources
-from ingest.readers.tables import convert, from_astropy
+from ingest.loader import ArchiveError
+from ingest.readers.tables import from_astropy
 
 NSIDE, ID_SHIFT = 256, 43  # tiles are 14 arcmin wide
 ID_MARGIN = 30.0  # arcsec; an id was fixed before its final position
@@ -99,18 +99,14 @@ class Archive:
         where = f"FROM {self.table} WHERE source_id BETWEEN {{}} AND {last}"
         expected = int(self._ask(f"SELECT TOP 1 COUNT(*) AS n {where.format(first)}")[0][0])
         if self._columns is None:
-            present = {
-                name.lower() for name in self._ask(f"SELECT TOP 1 * FROM {self.table}").colnames
-            }
+            example = self._ask(f"SELECT TOP 1 * FROM {self.table}")
+            present = {name.lower() for name in example.colnames}
             self._columns = ", ".join(name for name in ARCHIVE_NAMES.values() if name in present)
-        pages: list[pd.DataFrame] = []
-        while not pages or (len(pages[-1]) and sum(len(page) for page in pages) < expected):
-            query = (
-                f"SELECT TOP {PAGE_ROWS} {self._columns} {where.format(first)} ORDER BY source_id"
-            )
-            raw = from_astropy(self._ask(query), COLUMNS)
-            pages.append(pd.DataFrame({n: convert(raw[n], n, COLUMNS[n].kind) for n in raw}))
-            first = int(pages[-1]["source_id"].max()) + 1 if len(raw) else first
+        select = f"SELECT TOP {PAGE_ROWS} {self._columns} {where} ORDER BY source_id"
+        pages = [from_astropy(self._ask(select.format(first)), COLUMNS)]
+        while len(pages[-1]) and sum(map(len, pages)) < expected:
+            after = int(pages[-1]["source_id"].max()) + 1
+            pages.append(from_astropy(self._ask(select.format(after)), COLUMNS))
         sources = pd.concat(pages, ignore_index=True)
         if (found := sources["source_id"].nunique()) != expected:
             raise ArchiveError(f"it sent {found} of {expected} rows")

@@ -50,9 +50,8 @@ class Cone:
 
 
 def active_release(connection: Connection) -> str | None:
-    found: str | None = scalar(
-        connection, "SELECT gaia_release FROM store.gaia_releases WHERE is_active"
-    )
+    query = "SELECT gaia_release FROM store.gaia_releases WHERE is_active"
+    found: str | None = scalar(connection, query)
     return found
 
 
@@ -97,7 +96,6 @@ def sources_in(connection: Connection, cone: Cone) -> pd.DataFrame:
 
 def at_epoch(sources: pd.DataFrame, year: Floats | float) -> Floats:
     """Unit vectors of the sources in a given Julian year."""
-    ra, dec, pmra, pmdec, epoch = (
-        sources[["ra", "dec", "pmra", "pmdec", "ref_epoch"]].to_numpy(np.float64).T
-    )
+    columns = sources[["ra", "dec", "pmra", "pmdec", "ref_epoch"]]
+    ra, dec, pmra, pmdec, epoch = columns.to_numpy(np.float64).T
     return moved(ra, dec, pmra, pmdec, year - epoch)

@@ -10,11 +10,12 @@ import pandas as pd
 from core.checksums import file_checksum
 from core.errors import BadInputError
 from db.connection import Connection
-from ingest.driver import Content, Loader, Stored
 from ingest.gaia.catalogue import COLUMNS, DEFAULT_RELEASE, EPOCHS, add_sources
+from ingest.loader import Content, Loader, Stored
 from ingest.readers.files import has_suffix
-from ingest.readers.tables import TABLE_SUFFIXES, Column, off_the_sky, read_table
+from ingest.readers.tables import TABLE_SUFFIXES, Column, off_the_sky, read_table, require_columns
 
+_PHOTOMETRY = {"bp": Column("photbpmeanmag bpmag"), "rp": Column("photrpmeanmag rpmag")}
 # Columns that only one release has, for extracts that leave out ref_epoch.
 _MARKS = {
     "dr2": Column("teffval agval radiusval lumval"),
@@ -44,10 +45,8 @@ class GaiaLoader(Loader):
 
     @contextmanager
     def read(self, connection: Connection, path: Path) -> Iterator[Content]:
-        photometry = {"bp": Column("photbpmeanmag bpmag"), "rp": Column("photrpmeanmag rpmag")}
-        table = read_table(path, COLUMNS | photometry | _MARKS)
-        if missing := [name for name in ("source_id", "ra", "dec") if name not in table]:
-            raise BadInputError(f"has no column {' or '.join(missing)}")
+        table = read_table(path, COLUMNS | _PHOTOMETRY | _MARKS)
+        require_columns(table, "source_id", "ra", "dec")
         if "bp_rp" not in table and "bp" in table and "rp" in table:
             table["bp_rp"] = table["bp"] - table["rp"]
         table["ref_epoch"] = self._epochs(table)
@@ -74,9 +73,10 @@ class GaiaLoader(Loader):
                 f"has ref_epoch {other.iloc[0]}, but {self.release} has {usual}. "
                 "Name its release with --release."
             )
-        for release in {*_MARKS} & {*table} - {self.release} if not self.is_stated else ():
+        marked = [release for release in _MARKS if release in table and release != self.release]
+        if marked and not self.is_stated:
             raise BadInputError(
-                f"has columns of Gaia {release}, not {self.release}. "
+                f"has columns of Gaia {marked[0]}, not {self.release}. "
                 "Name its release with --release."
             )
         return epochs.fillna(usual or 0)

@@ -1,5 +1,6 @@
 """Linking spectra and labels to Gaia sources, by position and epoch."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -107,9 +108,8 @@ def _nearest(connection: Connection, targets: pd.DataFrame, fast: pd.DataFrame) 
             {IN_CONE}""",
         *(SLOW_SEARCH, targets["id"].tolist(), targets["ra"].tolist(), targets["dec"].tolist()),
     )
-    trees = (KDTree(unit_vectors(t["ra"].to_numpy(), t["dec"].to_numpy())) for t in (targets, fast))
-    near = next(trees).sparse_distance_matrix(
-        next(trees), FASTEST_DRIFT * ARCSEC, output_type="ndarray"
+    near = _tree(targets).sparse_distance_matrix(
+        _tree(fast), FASTEST_DRIFT * ARCSEC, output_type="ndarray"
     )
     passing = fast.iloc[near["j"]].assign(id=targets["id"].array[near["i"]])
     pairs = pd.concat([slow, passing]).merge(targets, on="id", suffixes=("", "_seen"))
@@ -122,9 +122,14 @@ def _nearest(connection: Connection, targets: pd.DataFrame, fast: pd.DataFrame) 
     return pairs[pairs["gap"] <= pairs["radius"]].sort_values("gap").drop_duplicates("id")
 
 
-def supersede_earlier_reductions(connection: Connection, shot_ids: list[int]) -> None:
+def _tree(table: pd.DataFrame) -> KDTree:
+    return KDTree(unit_vectors(table["ra"].to_numpy(), table["dec"].to_numpy()))
+
+
+def supersede_earlier_reductions(connection: Connection, shot_ids: Iterable[int]) -> None:
     """A star has one spectrum in a shot, whichever products of that shot were ingested."""
-    for shot_id in sorted(set(shot_ids)):
+    shots = sorted(set(shot_ids))
+    for shot_id in shots:
         lock(connection, f"shot {shot_id}")
     rows = connection.execute(
         """SELECT spectrum_id FROM (
@@ -132,7 +137,7 @@ def supersede_earlier_reductions(connection: Connection, shot_ids: list[int]) ->
                    PARTITION BY shot_id, coalesce(source_id::text, name)) AS latest
                FROM vac.spectra WHERE shot_id = ANY(%s::bigint[])) AS ranked
            WHERE spectrum_id < latest""",
-        [list(set(shot_ids))],
+        [shots],
     )
     supersede(connection, [row[0] for row in rows])
 

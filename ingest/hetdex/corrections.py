@@ -8,7 +8,8 @@ import numpy as np
 
 from core import virus
 from core.arrays import Floats
-from core.errors import BadInputError, naming, parsing
+from core.errors import BadInputError, naming
+from ingest.readers.one_spectrum import read_raw_spectrum
 
 LAST_HDR3_SHOT = 20210831999
 BUILT_IN_REDDENING = 0.02
@@ -46,8 +47,14 @@ def corrections_for(release: str, shot_id: int, wd_correction: Path | None) -> C
 
 
 def read_wd_correction(path: Path) -> Floats:
-    with naming(path), parsing("two columns, wavelength and correction"):
-        wavelength, correction = np.loadtxt(path, unpack=True)
+    """From two columns: wavelength in Å, and the factor by which fluxes are too high."""
+    with naming(path):
+        curve = read_raw_spectrum(path)
+        rows = np.flatnonzero(np.isfinite(curve.wavelength + curve.flux))
+        rows = rows[np.argsort(curve.wavelength[rows])]
+        wavelength, correction = curve.wavelength[rows], curve.flux[rows]
+        if not (len(rows) and wavelength[0] < 3600 and 5400 < wavelength[-1] < 30_000):
+            raise BadInputError("does not cover VIRUS's wavelengths, 3470-5540 Å")
         if not ((correction > 0.5) & (correction < 2)).all():
             raise BadInputError("holds corrections that are not near 1")
     return np.asarray(np.interp(virus.WAVELENGTH, wavelength, correction))

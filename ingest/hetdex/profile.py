@@ -67,9 +67,8 @@ class Profile:
 
     def share(self, offsets: Floats) -> Floats:
         """The same at every pixel of the VIRUS grid."""
-        return np.asarray(
-            np.maximum(self.share_at(offsets, KNOTS).astype(np.float32) @ KNOTS_TO_PIXELS, 0)
-        )
+        at_knots = self.share_at(offsets, KNOTS).astype(np.float32)
+        return np.asarray(np.maximum(at_knots @ KNOTS_TO_PIXELS, 0))
 
 
 def refine(start: Profile, stars: Sequence[tuple[Floats, Light]]) -> Profile:
@@ -97,17 +96,8 @@ def refine(start: Profile, stars: Sequence[tuple[Floats, Light]]) -> Profile:
         return np.array([residuals(steps + step) - base for step in 0.01 * np.eye(5)]).T / 0.01
 
     lowest = np.array([(0.7 - start.fwhm) / widths[0], -3, -4, -4, -4])
-    fit = least_squares(
-        residuals,
-        np.zeros(5),
-        jacobian,
-        (lowest, 6),
-        loss="soft_l1",
-        f_scale=2,
-        ftol=1e-3,
-        max_nfev=8,
-    )
-    return profile(fit.x)
+    options = {"loss": "soft_l1", "f_scale": 2, "ftol": 1e-3, "max_nfev": 8}
+    return profile(least_squares(residuals, np.zeros(5), jacobian, (lowest, 6), **options).x)
 
 
 def _in_bands(light: Light) -> Floats:

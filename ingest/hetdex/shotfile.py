@@ -37,9 +37,7 @@ def open_shot_file(path: Path, settings: HetdexSettings) -> Iterator[Shot]:
         with parsing("a HETDEX shot file"):
             file = opened(path)
             if "Shot" not in file or "Data/Fibers" not in file:
-                raise BadInputError(
-                    "has no /Shot and /Data/Fibers tables, so it is not a shot file"
-                )
+                raise BadInputError("has no tables /Shot and /Data/Fibers. Is it a shot file?")
             masks = (opened(mask_file(path)) if mask_file(path).exists() else file).get("CalfibDQ")
             shot = _describe(path, file, masks, settings)
         yield shot
@@ -72,9 +70,9 @@ def _describe(path: Path, file: Any, masks: Any, settings: HetdexSettings) -> Sh
     corrections = corrections_for(release, int(header["shotid"]), settings.wd_correction)
     # multi_<spectrograph>_<slot>_<ifu>_<amplifier>, in runs of 112 rows
     starts = np.flatnonzero(np.r_[True, index["multiframe"][1:] != index["multiframe"][:-1]])
-    slots, run_ifu = np.unique(
-        [f[10:13].decode() for f in index["multiframe"][starts]], return_inverse=True
-    )
+    run_slots = [frame[10:13].decode() for frame in index["multiframe"][starts]]
+    slots, run_ifu = np.unique(run_slots, return_inverse=True)
+    ra = np.where(np.abs(index["dec"]) <= 90, index["ra"], np.nan)
     return Shot(
         shot_id=int(header["shotid"]),
         ra=float(header["ra"]),
@@ -84,9 +82,7 @@ def _describe(path: Path, file: Any, masks: Any, settings: HetdexSettings) -> Sh
         seeing=recorded("fwhm_virus", "fwhm_moffat"),
         throughput=recorded("response_4540"),
         data_release=release,
-        vectors=unit_vectors(
-            np.where(np.abs(index["dec"]) <= 90, index["ra"], np.nan), index["dec"]
-        ),
+        vectors=unit_vectors(ra, index["dec"]),
         ifu=np.repeat(run_ifu, np.diff(starts, append=len(index))),
         ifu_names=slots.tolist(),
         read=lambda rows: _read(fibres, masks, flux_column, corrections, rows),

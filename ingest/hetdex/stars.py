@@ -123,12 +123,11 @@ class Field:
         ]
         lone.sort(key=lambda target: -self.brightness[target.stars[0]])
         most = MAX_PROFILE_STARS if self.shot.spaxel_area is None else 3
-        stars = [
-            (self._offsets(t.stars, t.fibres)[0], self._light_of(t, light)) for t in lone[:most]
-        ]
-        return (
-            refine(self.profile, stars) if stars and self.settings.refine_profile else self.profile
-        )
+        if not (lone and self.settings.refine_profile):
+            return self.profile
+        best = lone[:most]
+        stars = [(self._offsets(t.stars, t.fibres)[0], self._light_of(t, light)) for t in best]
+        return refine(self.profile, stars)
 
     def extract(self, light: Light, profile: Profile) -> list[Match]:
         stars = [target.stars[0] for target in self.targets]
@@ -161,6 +160,7 @@ class Field:
             # Cubes give the light of a spaxel, not of a fibre.
             peak = levels[0] * share[0, :, 650].max() * 1.77 / (shot.spaxel_area or 1.77)
             bright = self.sources.magnitude[star] < SATURATING_MAGNITUDE or peak > SATURATING_FLUX
+            blended = target.unsolved > BLENDED_LIGHT
             smooth = filled(virus.WAVELENGTH, flux, well_covered(flux, found.coverage))
             spectrum = Spectrum(
                 f"{shot.shot_id}:{source_id}",
@@ -179,8 +179,7 @@ class Field:
                 source_id=source_id,
                 shot_id=shot.shot_id,
                 contamination=float(inside[1:].sum() / inside[0]) + target.unsolved,
-                flags=Flag.SATURATED.when(bright)
-                | Flag.BLENDED.when(target.unsolved > BLENDED_LIGHT),
+                flags=Flag.SATURATED.when(bright) | Flag.BLENDED.when(blended),
             )
         separations = self._distances([star], target.fibres)[0]
         close = separations <= MATCH_RADIUS

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import mmap
 import re
 import tempfile
 import warnings
@@ -11,24 +12,39 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from core.errors import BadInputError, parsing
 
 FITS_SUFFIXES = {".fits", ".fit", ".fts"}
 SPECTRUM_SUFFIXES = {".txt", ".dat", ".csv", ".tsv", ".asc", ".ascii", *FITS_SUFFIXES}
 MB = 10**6
 MAX_SPECTRUM_BYTES = 200 * MB
+MAX_TEXT_BYTES = 2000 * MB  # text and VOTables are held in memory
 MAX_TABLE_BYTES = 8000 * MB
 MAX_COMPRESSION = 200  # real tables and spectra shrink by less than 30 times
-_DECOMPRESSORS: dict[bytes, Callable[[Path], IO[bytes] | gzip.GzipFile]] = {
+COMPRESSED = "a compressed file; it may be truncated"
+Opener = Callable[[Path], IO[bytes] | gzip.GzipFile]
+_DECOMPRESSORS: dict[bytes, Opener] = {
     b"\x1f\x8b": gzip.GzipFile,
     b"BZh": bz2.BZ2File,
     b"\xfd7zXZ": lzma.LZMAFile,
 }
 
 
-def head(path: Path, size: int = 512) -> bytes:
+def _decompressor(path: Path) -> Opener | None:
     with path.open("rb") as stream:
-        return stream.read(size)
+        start = stream.read(8)
+    return next((f for magic, f in _DECOMPRESSORS.items() if start.startswith(magic)), None)
+
+
+def head(path: Path) -> bytes:
+    """The start of a file's content, decompressed if need be."""
+    opener = _decompressor(path)
+    with opener(path) if opener else path.open("rb") as stream, parsing(COMPRESSED):
+        if not (start := stream.read(4096)):
+            raise BadInputError("is empty")
+    return start
 
 
 def is_fits(path: Path) -> bool:
@@ -38,29 +54,24 @@ def is_fits(path: Path) -> bool:
 @contextmanager
 def uncompressed(path: Path, limit: int) -> Iterator[Path]:
     """The file itself, or a scratch copy if it is compressed."""
-    size, start = path.stat().st_size, head(path)
-    opener = next((f for magic, f in _DECOMPRESSORS.items() if start.startswith(magic)), None)
-    if opener is None or size > limit:
-        _check_size(size, limit)
+    _check_size(size := path.stat().st_size, limit)
+    if (opener := _decompressor(path)) is None:
         yield path
         return
     with tempfile.NamedTemporaryFile() as copy, opener(path) as stream:
         while True:
-            with parsing("a compressed file; it may be truncated"):
-                block = stream.read(16 * MB)
+            with parsing(COMPRESSED):
+                if not (block := stream.read(16 * MB)):
+                    break
             copy.write(block)
             _check_size(copy.tell(), limit)
             if copy.tell() > 50 * MB + MAX_COMPRESSION * size:
                 raise BadInputError(f"expands more than {MAX_COMPRESSION} times, which data do not")
-            if not block:
-                break
         copy.flush()
         yield Path(copy.name)
 
 
 def _check_size(size: int, limit: int) -> None:
-    if size == 0:
-        raise BadInputError("is empty")
     if size > limit:
         raise BadInputError(f"holds more than the limit of {limit // MB} MB")
 
@@ -81,6 +92,14 @@ def open_fits(path: Path) -> Iterator[Any]:
         if missing >= 2880 or (missing < 0 and missing % 2880):
             raise BadInputError("is truncated")
         yield hdus
+
+
+def release_pages(array: object) -> None:
+    """Drop what has been read of the file that an array maps, or it would count as our memory."""
+    while isinstance(array, np.ndarray):
+        array = array.base
+    if isinstance(array, mmap.mmap):
+        array.madvise(mmap.MADV_DONTNEED)
 
 
 def has_suffix(path: Path, suffixes: Collection[str]) -> bool:

@@ -1,6 +1,7 @@
 """What FITS headers say about a spectrum: position, time, frame and wavelength scale."""
 
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,13 @@ def position(header: Any) -> tuple[float | None, float | None]:
     if ra is None or dec is None or abs(dec) > 90:
         return None, None
     return ra % 360, dec
+
+
+def date(header: Any) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text(header, "DATE-OBS") or "")
+    except ValueError:
+        return None
 
 
 def mid_exposure(header: Any) -> float | None:

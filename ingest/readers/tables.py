@@ -1,7 +1,7 @@
 """Catalogue tables in FITS, VOTable, Parquet, ECSV or text, read under our own column names."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -10,16 +10,18 @@ import numpy as np
 import pandas as pd
 
 from core.errors import BadInputError, parsing
-from ingest.readers import delimited
-from ingest.readers.delimited import column_key
+from ingest.readers.cells import as_id
+from ingest.readers.delimited import column_key, find_layout, read_cells, read_text
 from ingest.readers.files import (
     FITS_SUFFIXES,
     MAX_TABLE_BYTES,
+    MAX_TEXT_BYTES,
     head,
     is_fits,
     open_fits,
     uncompressed,
 )
+from ingest.readers.numbers import to_numbers, to_text
 
 MAX_ROWS = 30_000_000
 TABLE_SUFFIXES = {".csv", ".tsv", ".ecsv", ".vot", ".xml", ".parquet", *FITS_SUFFIXES}
@@ -35,21 +37,27 @@ class Column:
 
 def read_table(path: Path, columns: Mapping[str, Column]) -> pd.DataFrame:
     """Those of `columns` that the file has, indexed by line or row number."""
-    with uncompressed(path, MAX_TABLE_BYTES) as plain:
+    start = head(path)
+    is_binary = is_fits(path) or start.startswith(b"PAR1")
+    with uncompressed(path, MAX_TABLE_BYTES if is_binary else MAX_TEXT_BYTES) as plain:
         if is_fits(plain):
             with open_fits(plain) as hdus, parsing("a FITS table"):
-                raw = _from_fits(hdus, columns)
-        elif head(plain).startswith(b"PAR1"):
+                table = _from_fits(hdus, columns)
+        elif is_binary:
             with parsing("Parquet"):
-                raw = _from_parquet(plain, columns)
-        elif b"<VOTABLE" in head(plain, 4096):
+                table = _from_parquet(plain, columns)
+        elif b"<VOTABLE" in start:
             with parsing("a VOTable"):
-                raw = _from_votable(plain, columns)
+                table = _from_votable(plain, columns)
         else:
-            raw = _from_text(plain, columns)
-    _check_rows(len(raw))
-    converted = {name: convert(raw[name], name, columns[name].kind) for name in raw}
-    return pd.DataFrame(converted, index=raw.index).dropna(how="all")
+            table = pd.concat(_from_text(plain, columns))
+    return table.dropna(how="all")
+
+
+def require_columns(table: pd.DataFrame, *names: str) -> pd.DataFrame:
+    if missing := [name for name in names if name not in table]:
+        raise BadInputError(f"has no column {' or '.join(missing)}")
+    return table
 
 
 def _check_rows(count: int) -> None:
@@ -69,17 +77,21 @@ def _choose(present: Sequence[str], columns: Mapping[str, Column]) -> dict[str, 
     return chosen
 
 
-def _from_text(path: Path, columns: Mapping[str, Column]) -> pd.DataFrame:
-    text = delimited.read_text(path)
+def _from_text(path: Path, columns: Mapping[str, Column]) -> Iterator[pd.DataFrame]:
+    text = read_text(path, MAX_ROWS)
     known = {key for column in columns.values() for key in column.names.split()}
-    layout = delimited.find_layout(text, known.__contains__)
+    layout = find_layout(text, known.__contains__)
     if not (chosen := _choose(layout.names, columns)):
         raise BadInputError(f"has no header that names any of {', '.join(columns)}")
-    cells = delimited.read_cells(text, layout, set(chosen.values()))
-    raw = pd.DataFrame({name: cells[i] for name, i in chosen.items()})
-    # Tables that were joined end to end repeat their header.
-    first, i = next(iter(chosen.items()))
-    return raw[raw[first] != layout.names[i]]
+    if len(layout.names) < layout.filled:
+        raise BadInputError(
+            f"names {len(layout.names)} columns, but its rows have {layout.filled}. Name each."
+        )
+    first = next(iter(chosen.values()))
+    for cells in read_cells(text, layout, set(chosen.values())):
+        # Tables that were joined end to end repeat their header.
+        rows = cells[cells[first] != layout.names[first]]
+        yield _converted({name: rows[i] for name, i in chosen.items()}, columns)
 
 
 def _from_fits(hdus: Any, columns: Mapping[str, Column]) -> pd.DataFrame:
@@ -90,22 +102,21 @@ def _from_fits(hdus: Any, columns: Mapping[str, Column]) -> pd.DataFrame:
     raw = {}
     for name, i in _choose(hdu.columns.names, columns).items():
         values = np.asarray(hdu.data.field(i))
-        raw[name] = as_series(np.ma.masked_where(values == hdu.columns[i].null, values))
-    return _numbered(raw)
+        raw[name] = _series(np.ma.masked_where(values == hdu.columns[i].null, values))
+    return _converted(raw, columns)
 
 
 def _from_votable(path: Path, columns: Mapping[str, Column]) -> pd.DataFrame:
     from astropy.io.votable import parse_single_table
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"):
         table = parse_single_table(path).to_table(use_names_over_ids=True)
     return from_astropy(table, columns)
 
 
 def from_astropy(table: Any, columns: Mapping[str, Column]) -> pd.DataFrame:
     chosen = _choose(table.colnames, columns)
-    return _numbered({name: as_series(table.columns[i].data) for name, i in chosen.items()})
+    return _converted({name: _series(table.columns[i].data) for name, i in chosen.items()}, columns)
 
 
 def _from_parquet(path: Path, columns: Mapping[str, Column]) -> pd.DataFrame:
@@ -116,56 +127,41 @@ def _from_parquet(path: Path, columns: Mapping[str, Column]) -> pd.DataFrame:
     present = file.schema_arrow.names
     chosen = {name: present[i] for name, i in _choose(present, columns).items()}
     table = pd.read_parquet(path, columns=[*set(chosen.values())], dtype_backend="numpy_nullable")
-    return _numbered({name: table[its].reset_index(drop=True) for name, its in chosen.items()})
+    table.index = pd.RangeIndex(1, len(table) + 1)
+    return _converted({name: table[its] for name, its in chosen.items()}, columns)
 
 
-def _numbered(raw: "dict[str, pd.Series[Any]]") -> pd.DataFrame:
-    frame = pd.DataFrame(raw)
-    frame.index += 1
-    return frame
-
-
-def as_series(values: Any) -> "pd.Series[Any]":
-    """From an array that may be masked or big-endian."""
-    data = np.asarray(np.ma.getdata(values))
+def _series(values: Any) -> "pd.Series[Any]":
+    """From an array that may be masked or big-endian. Rows count from 1."""
+    data, rows = np.asarray(np.ma.getdata(values)), pd.RangeIndex(1, len(values) + 1)
     if data.dtype.kind in "iu":
-        series = pd.Series(data.astype(np.int64), dtype="Int64")
+        series = pd.Series(data.astype(np.int64), rows, dtype="Int64")
     else:
-        series = pd.Series(data.astype(float if data.dtype.kind == "f" else str))
+        series = pd.Series(data.astype(float if data.dtype.kind == "f" else str), rows)
     return series.mask(np.ma.getmaskarray(values))
 
 
-def convert(values: "pd.Series[Any]", name: str, kind: str) -> "pd.Series[Any]":
+def _converted(raw: "Mapping[str, pd.Series[Any]]", columns: Mapping[str, Column]) -> pd.DataFrame:
+    return pd.DataFrame({name: _convert(raw[name], name, columns[name].kind) for name in raw})
+
+
+def _convert(values: "pd.Series[Any]", name: str, kind: str) -> "pd.Series[Any]":
     if kind == "text":
-        return delimited.tidy(values)
+        return to_text(values)
     if kind == "id":
-        return _ids(values, name)
+        cells = values.astype("string").fillna("").items()
+        return pd.Series([as_id(cell, name, row) for row, cell in cells], values.index, "Int64")
     if pd.api.types.is_numeric_dtype(values):
         return values.astype(float)
     values = values.fillna("").astype(object)
     if kind in ("ra", "dec") and values.head(200).str.contains(r"\d[:hd ] ?\d+[:m ]").any():
         from astropy.coordinates import Angle
 
-        given = delimited.tidy(values).dropna()
+        given = to_text(values).dropna()
         with parsing(f"sexagesimal {name}"):
             degrees = Angle(given.tolist(), "hourangle" if kind == "ra" else "deg").deg
         return pd.Series(degrees, given.index).reindex(values.index)
-    return delimited.to_numbers(values, name)
-
-
-def _ids(values: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
-    """Exact 64-bit integers. One that has been through a float names another star, or none."""
-    text = delimited.tidy(values).str.removeprefix("'").str.replace(r"^Gaia \w+ ", "", regex=True)
-    text = text.str.replace(r"^(-?\d{1,15})\.0+$", r"\1", regex=True)
-    valid = text.str.fullmatch(r"-?\d{1,18}|[1-8]\d{18}").fillna(True)
-    if not valid.all():
-        row = text.index[np.argmin(valid)]
-        raise BadInputError(
-            f"row {row}: {name} {text[row][:40]!r} is not a whole number. If a spreadsheet or a "
-            "float column has rounded the ids, export them again as integers or text."
-        )
-    ids = text.fillna("0").astype(object).astype(np.int64).astype("Int64")
-    return ids.mask(ids <= 0)
+    return to_numbers(values, name)
 
 
 def off_the_sky(table: pd.DataFrame) -> "pd.Series[bool]":

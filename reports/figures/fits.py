@@ -16,9 +16,8 @@ def plot_segments(fit: Fit, title: str, stem: Path) -> None:
     """Pages of segments. Shading shows each pixel's weight; dots mark a continuum mask."""
     problem, segments = fit.problem, fit.problem.segments
     seen = problem.observed.ivar > 0
-    flux = np.where(
-        seen, problem.observed.flux / np.maximum(problem.continuum_for(fit.state), 0.05), np.nan
-    )
+    continuum = np.maximum(problem.continuum_for(fit.state), 0.05)
+    flux = np.where(seen, problem.observed.flux / continuum, np.nan)
     weight = np.sqrt(problem.weight / (np.percentile(problem.weight[seen], 95) + 1e-30)).clip(0, 1)
     parts = [part for part in segments.slices() if seen[part].any()]
     for page, start in enumerate(range(0, len(parts), COLUMNS * ROWS), 1):

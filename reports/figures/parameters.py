@@ -7,9 +7,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from reports.catalogue import Catalogue
-from reports.cluster import ClusterCheck, Isochrone
-from reports.figures.style import BLUE, GREY, LABELS, RED, dots, need, panels
+from reports.cluster import MIN_MEMBERS
+from reports.figures.style import BLUE, GREY, LABELS, RED, NoDataError, dots, need, panels
 from reports.offsets import PARAMETERS
+from reports.validation import Validation
 
 FEH_RANGE: dict[str, Any] = {"vmin": -2.5, "vmax": 0.5}
 
@@ -23,13 +24,11 @@ def tsne_map(mapped: pd.DataFrame) -> Figure:
         shown = mapped.dropna(subset=column)
         panel.scatter(mapped["x"], mapped["y"], c="#dddddd", **dots(len(mapped)))
         limits = FEH_RANGE if name == "feh" else {}
-        points = panel.scatter(
-            shown["x"], shown["y"], c=shown[column], **limits, **dots(len(shown))
-        )
+        x, y, values = shown["x"], shown["y"], shown[column]
+        points = panel.scatter(x, y, c=values, **limits, **dots(len(shown)))
         origin = "labelled" if labelled else "fitted"
-        figure.colorbar(
-            points, label=f"{LABELS[name]}, {origin}" if name in LABELS else "P([Fe/H] < −1)"
-        )
+        title = f"{LABELS[name]}, {origin}" if name in LABELS else "P([Fe/H] < −1)"
+        figure.colorbar(points, label=title)
         panel.set_axis_off()
     return figure
 
@@ -43,65 +42,49 @@ def kiel_diagram(catalogue: Catalogue) -> Figure:
     need(samples, "Ingest spectra and run `fibrecat work`.")
     figure, axes = panels(len(samples), width=5, sharex=True, sharey=True)
     for panel, (title, rows) in zip(axes, samples.items(), strict=True):
-        points = panel.scatter(
-            rows["teff"], rows["logg"], c=rows["feh"], **FEH_RANGE, **dots(len(rows))
-        )
-        panel.set(
-            title=title,
-            xlabel=LABELS["teff"],
-            ylabel=LABELS["logg"],
-            xlim=(7600, 3800),
-            ylim=(5.3, 0.3),
-        )
+        style = FEH_RANGE | dots(len(rows))
+        points = panel.scatter(rows["teff"], rows["logg"], c=rows["feh"], **style)
+        panel.set(title=title, xlabel=LABELS["teff"], ylabel=LABELS["logg"])
+        panel.set(xlim=(7600, 3800), ylim=(5.3, 0.3))
     figure.colorbar(points, ax=axes, label=LABELS["feh"])
     return figure
 
 
-def benchmark_offsets(pairs: pd.DataFrame) -> Figure:
-    need(
-        pairs,
-        "Ingest UVES spectra of benchmark stars, and their values with `fibrecat ingest labels`.",
-    )
+def offsets(validation: Validation) -> Figure:
+    pairs = validation.benchmarks
+    need(pairs, "Ingest UVES spectra of benchmark stars, and their values with `ingest labels`.")
     figure, axes = panels(3, width=3.8)
     for panel, name in zip(axes, PARAMETERS, strict=True):
         for group, rows in pairs.assign(miss=pairs[name] - pairs[f"ref_{name}"]).groupby("group"):
             stars = rows.groupby("star")
-            error = np.hypot(
-                stars["miss"].sem().fillna(0), stars[f"ref_{name}_err"].mean().fillna(0)
-            )
-            panel.errorbar(
-                stars[f"ref_{name}"].mean(), stars["miss"].mean(), error, fmt="o", label=group, ms=4
-            )
+            reference, miss = stars[f"ref_{name}"].mean(), stars["miss"].mean()
+            errors = stars["miss"].sem().fillna(0), stars[f"ref_{name}_err"].mean().fillna(0)
+            panel.errorbar(reference, miss, np.hypot(*errors), fmt="o", label=group, ms=4)
         panel.axhline(0, color=GREY, linewidth=0.8)
         panel.set(xlabel=f"Reference {LABELS[name]}", ylabel="Measured − reference")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=6)
     return figure
 
 
-def cluster(members: pd.DataFrame, isochrones: list[Isochrone], check: ClusterCheck) -> Figure:
+def cluster(validation: Validation) -> Figure:
+    if (check := validation.cluster) is None:
+        raise NoDataError(
+            f"Ingest UVES spectra of {MIN_MEMBERS} or more members and a label table that gives "
+            "them a `group`, then add `--cluster GROUP --isochrone FILE`."
+        )
+    stars, mean, slope = validation.members, check.feh, check.slope
     figure, (kiel, trend) = panels(2, width=5)
     marks: dict[str, Any] = {"fmt": "o", "color": "black", "ecolor": GREY, "ms": 3}
-    kiel.errorbar(
-        members["teff"], members["logg"], members["logg_err"], members["teff_err"], **marks
-    )
-    kiel.set(
-        xlim=kiel.get_xlim()[::-1],
-        ylim=kiel.get_ylim()[::-1],
-        xlabel=LABELS["teff"],
-        ylabel=LABELS["logg"],
-    )
-    for isochrone in isochrones:
-        kiel.plot(isochrone.teff, isochrone.logg, color=BLUE, linewidth=1)
+    kiel.errorbar(stars["teff"], stars["logg"], stars["logg_err"], stars["teff_err"], **marks)
+    kiel.set(xlim=kiel.get_xlim()[::-1], ylim=kiel.get_ylim()[::-1])
+    kiel.set(xlabel=LABELS["teff"], ylabel=LABELS["logg"])
+    for isochrone in validation.isochrones:
+        kiel.plot(isochrone["teff"], isochrone["logg"], color=BLUE, linewidth=1)
     if check.distance is not None:
         kiel.set_title(f"{check.distance:.1f} σ from the isochrone on average", fontsize=10)
-    trend.errorbar(
-        members["logg"], members["feh"], members["feh_err"], members["logg_err"], **marks
-    )
-    trend.axline((4, check.intercept + 4 * check.slope.value), slope=check.slope.value, color=RED)
-    mean, slope = check.feh, check.slope
-    summary = (
-        f"mean {mean.value:+.3f} ± {mean.error:.3f}, slope {slope.value:+.3f} ± {slope.error:.3f}"
-    )
-    trend.set_title(summary, fontsize=10)
+    trend.errorbar(stars["logg"], stars["feh"], stars["feh_err"], stars["logg_err"], **marks)
+    trend.axline((4, check.intercept + 4 * slope.value), slope=slope.value, color=RED)
+    title = f"mean {mean.value:+.3f} ± {mean.error:.3f}"
+    trend.set_title(f"{title}, slope {slope.value:+.3f} ± {slope.error:.3f}", fontsize=10)
     trend.set(xlabel=LABELS["logg"], ylabel=LABELS["feh"])
     return figure

@@ -10,7 +10,7 @@ from reports.catalogue import Catalogue
 from reports.figures.style import BLUE, GREY, RED, dots, logarithmic, need, panels
 
 
-def against_references(catalogue: Catalogue) -> Figure:
+def references(catalogue: Catalogue) -> Figure:
     pairs = catalogue.references
     need(pairs, "Ingest reference velocities: `fibrecat ingest labels FILE --survey NAME`.")
     groups = list(pairs.groupby(["survey", "instrument"]))
@@ -22,10 +22,8 @@ def against_references(catalogue: Catalogue) -> Figure:
         points = panel.scatter(part["ref_rv"], miss, c=part["snr"], norm=norm, **dots(len(part)))
         panel.axhline(0, color="black", linestyle=":", linewidth=0.8)
         panel.set(xlabel=f"{survey} velocity (km/s)", ylabel=f"{instrument} − {survey} (km/s)")
-        summary = (
-            f"offset {miss.median():+.1f}, scatter {scatter(miss):.1f} km/s, {len(part)} spectra"
-        )
-        panel.set_title(summary, fontsize=10)
+        summary = f"offset {miss.median():+.1f}, scatter {scatter(miss):.1f} km/s"
+        panel.set_title(f"{summary}, {len(part)} spectra", fontsize=10)
     for unused in axes[len(groups) :]:
         unused.remove()
     bar = figure.colorbar(points, ax=axes[: len(groups)], label="S/N")
@@ -35,12 +33,9 @@ def against_references(catalogue: Catalogue) -> Figure:
 
 def repeat_visits(catalogue: Catalogue) -> Figure:
     """Pairs' differences over √2: those from a star's own median understate the scatter."""
-    visits = (
-        catalogue.spectra.dropna(subset=["rv", "source_id"]).query("flags == 0").sort_values("snr")
-    )
-    earlier = visits.groupby(["source_id", "instrument"])[
-        ["rv", "rv_stat_err", "snr", "spectrum_id"]
-    ].shift()
+    good = catalogue.spectra.dropna(subset=["rv", "source_id"]).query("flags == 0")
+    visits = good.sort_values("snr")
+    earlier = visits.groupby(["source_id", "instrument"]).shift()
     order = np.sign((visits["spectrum_id"] - earlier["spectrum_id"]).astype(float))
     pairs = pd.DataFrame(
         {
@@ -54,17 +49,11 @@ def repeat_visits(catalogue: Catalogue) -> Figure:
     cloud.scatter(pairs["snr"], pairs["miss"], c=BLUE, **dots(len(pairs)))
     cloud.axhline(0, color=GREY, linewidth=0.8)
     cloud.set(xlabel="S/N", ylabel="Difference between visits / √2 (km/s)")
-    bins = pairs.groupby(
-        pd.qcut(pairs["snr"], min(10, 1 + len(pairs) // 25), duplicates="drop"), observed=True
-    )
-    trend.plot(bins["snr"].median(), bins["miss"].agg(scatter), "s-", color=RED, label="measured")
-    trend.plot(
-        bins["snr"].median(),
-        bins["quoted"].median(),
-        "o--",
-        color=GREY,
-        label="quoted statistical error",
-    )
+    ranges = pd.qcut(pairs["snr"], min(10, 1 + len(pairs) // 25), duplicates="drop")
+    bins = pairs.groupby(ranges, observed=True)
+    snr = bins["snr"].median()
+    trend.plot(snr, bins["miss"].agg(scatter), "s-", color=RED, label="measured")
+    trend.plot(snr, bins["quoted"].median(), "o--", color=GREY, label="quoted statistical error")
     trend.set(xlabel="S/N", ylabel="Precision of one visit (km/s)", ylim=(0, None))
     logarithmic(trend.xaxis)
     trend.legend()

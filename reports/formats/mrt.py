@@ -23,7 +23,8 @@ class _Format:
     decimals: int = 0
 
     def __str__(self) -> str:
-        return f"{self.letter}{self.width}" + f".{self.decimals}" * (self.letter == "F")
+        decimals = f".{self.decimals}" if self.letter == "F" else ""
+        return f"{self.letter}{self.width}{decimals}"
 
     def cells(self, column: Any) -> list[str]:
         """Blank where null."""
@@ -44,14 +45,19 @@ def _formats(table: Table) -> list[_Format]:
         if pa.types.is_string(field.type):
             formats.append(_Format("A", max(int(extent.most), 1)))
         elif pa.types.is_floating(field.type):
-            decimals = (
-                15 if field.name in ("ra", "dec") else 10 if field.type == pa.float64() else 6
-            )
-            decimals = 3 if table.term(field.name).unit == "K" else decimals
+            decimals = _decimals(table, field)
             formats.append(_Format("F", digits + 1 + decimals, decimals))
         else:
             formats.append(_Format("I", digits))
     return formats
+
+
+def _decimals(table: Table, field: Any) -> int:
+    if field.name in ("ra", "dec"):
+        return 15
+    if table.term(field.name).unit == "K":
+        return 3
+    return 10 if field.type == pa.float64() else 6
 
 
 def _wrapped(label: str, text: str, indent: int = 4) -> list[str]:
@@ -68,10 +74,9 @@ def _byte_by_byte(table: Table, file_name: str) -> list[str]:
     for name, form in zip(table.schema.names, _formats(table), strict=True):
         term = table.term(name)
         unit = "[cm/s2]" if name in ("logg", "logg_plx") else UNITS.get(term.unit, term.unit)
-        label = (
-            f"{start:4d}-{start + form.width - 1:4d}  {form!s:<6} {unit:<7} {name:<{label_width}} "
-        )
-        may_be_blank = "? " * (table.extents[name].has_nulls and form.letter != "A")
+        span = f"{start:4d}-{start + form.width - 1:4d}"
+        label = f"{span}  {form!s:<6} {unit:<7} {name:<{label_width}} "
+        may_be_blank = "? " if table.extents[name].has_nulls and form.letter != "A" else ""
         lines += _wrapped(label, may_be_blank + term.description, len(label) + 1)
         start += form.width + 1
     return [*lines, RULE]
@@ -92,9 +97,7 @@ def write_mrt(table: Table, path: Path) -> None:
     with path.open("w", encoding="ascii") as stream:
         stream.writelines(f"{line}\n" for line in _header(table, path.name))
         for batch in table.batches():
-            columns = [
-                form.cells(column) for form, column in zip(formats, batch.columns, strict=True)
-            ]
+            columns = map(_Format.cells, formats, batch.columns)
             stream.writelines(" ".join(row) + "\n" for row in zip(*columns, strict=True))
 
 
@@ -121,6 +124,5 @@ def readme(
     lines += [f"{'ReadMe':<22}{80:6d}{'.':>10}  This file"]
     lines += [*(line for entry in entries for line in entry.summary), RULE, ""]
     lines += [line for entry in entries for line in (*entry.columns, "")]
-    return "\n".join(
-        [*lines, "Acknowledgements:", *_wrapped("    ", credit), DOUBLE_RULE, "(End)", ""]
-    )
+    lines += ["Acknowledgements:", *_wrapped("    ", credit), DOUBLE_RULE, "(End)", ""]
+    return "\n".join(lines)

@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 from reports.formats.table import Table
 
 DATATYPES = {
+    "bool": "boolean",
     "int16": "short",
     "int32": "int",
     "int64": "long",
     "float": "float",
     "double": "double",
+    "string": "unicodeChar",
 }
-DATATYPES |= {"bool": "boolean", "string": "unicodeChar"}
 POSITIONAL = {"ra", "dec", "pmra", "pmdec", "parallax"}
 
 
@@ -55,9 +56,8 @@ def _field(table: Table, field: Any) -> str:
 
 def _cells(column: Any) -> Any:
     if pa.types.is_list(column.type):
-        column = pc.replace_substring(
-            pc.binary_join(column.cast(pa.list_(pa.string())), " "), "nan", "NaN"
-        )
+        joined = pc.binary_join(column.cast(pa.list_(pa.string())), " ")
+        column = pc.replace_substring(joined, "nan", "NaN")
     elif pa.types.is_string(column.type):
         for character in "&<>":
             column = pc.replace_substring(column, character, escape(character))

@@ -1,7 +1,7 @@
 """Pages of figures and tables."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -19,42 +19,27 @@ class Section:
     """`missing` says what to ingest, if there was nothing to draw."""
 
     title: str
-    caption: str = ""
+    caption: str
+    table: pd.DataFrame = field(default_factory=pd.DataFrame)
     image: str | None = None
     missing: str | None = None
-    table: list[list[str]] = field(default_factory=list)
+
+    def drawn(self, path: Path, draw: Callable[[], Figure]) -> "Section":
+        try:
+            draw().savefig(path)
+        except NoDataError as advice:
+            return replace(self, missing=str(advice))
+        return replace(self, image=path.name)
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return [[*map(_text, row)] for row in self.table.itertuples(index=False)]
 
 
-def cells(table: pd.DataFrame) -> list[list[str]]:
-    def text(value: object) -> str:
-        return (
-            ""
-            if value is None or value != value
-            else f"{value:.2f}"
-            if isinstance(value, float)
-            else str(value)
-        )
-
-    return (
-        [list(table.columns), *([*map(text, row)] for row in table.itertuples(index=False))]
-        if len(table)
-        else []
-    )
-
-
-def illustrated(
-    folder: Path,
-    name: str,
-    title: str,
-    caption: str,
-    draw: Callable[[], Figure],
-    table: pd.DataFrame | None = None,
-) -> Section:
-    try:
-        draw().savefig(folder / f"{name}.png")
-    except NoDataError as advice:
-        return Section(title, caption, missing=str(advice))
-    return Section(title, caption, f"{name}.png", table=[] if table is None else cells(table))
+def _text(value: object) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:.2f}" if isinstance(value, float) else str(value)
 
 
 def write_page(

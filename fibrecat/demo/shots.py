@@ -1,4 +1,4 @@
-"""Simulated input files, with spectra from the shipped models."""
+"""Simulated HETDEX shot files."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -7,59 +7,20 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pandas as pd
-from astropy.io import fits
 from astropy_healpix import xyz_to_healpix
 
-from analysis.rv import model as low
-from analysis.star import Star, macroturbulence
-from analysis.uves import model as high
-from analysis.uves.broadening import broaden
 from analysis.uves.parallax import SOLAR_BOLOMETRIC_MAGNITUDE, intrinsic_colour
-from core import virus
 from core.arrays import Floats
 from core.sky import ARCSEC, coordinates, east_and_north, julian_year, moved, unit_vectors
-from core.wavelengths import C_KMS, resolution_sigma_kms
-from ingest.barycentric import HET, Site, barycentric_velocity
+from fibrecat.demo.stars import random_parameters, virus_flux
+from ingest.barycentric import HET, barycentric_velocity
 from ingest.hetdex.profile import Profile
 from ingest.hetdex.shot import IFU_X_ANGLE
 
-PARANAL = Site(-24.6272, -70.4048, 2648.0)
 DITHERS = np.array([[0, 0], [1.27, -0.73], [1.27, 0.73]])
 INDEX = [("multiframe", "S20"), ("fiber_id", "S38"), ("ra", "f4"), ("dec", "f4")]
 FIBRES = np.dtype([*INDEX, ("calfib", "f4", 1036), ("calfibe", "f4", 1036)])
 SKY_VARIANCE, STAR_VARIANCE = 0.4, 0.05  # about S/N 25 at G = 17.5
-
-
-def random_parameters(count: int, rng: np.random.Generator) -> pd.DataFrame:
-    """Dwarfs and giants of the disc and, for a fifth of them, of the halo."""
-    halo, giant = rng.random(count) < 0.2, rng.random(count) < 0.25
-    teff = np.where(giant, rng.uniform(4400, 5200, count), rng.uniform(4500, 6500, count))
-    logg = np.where(giant, (teff - 3700) / 450, 4.65 - ((teff - 4500) / 2800) ** 2)
-    feh = np.where(halo, rng.normal(-1.6, 0.45, count), rng.normal(-0.2, 0.25, count))
-    return pd.DataFrame(
-        {
-            "teff": teff,
-            "logg": logg + rng.normal(0, 0.07, count),
-            "feh": feh.clip(-2.8, 0.4),
-            "rv": rng.normal(0, np.where(halo, 130, 40)),
-        }
-    )
-
-
-def virus_flux(stars: pd.DataFrame, barycorr: float = 0.0) -> Floats:
-    """In 1e-17 erg/s/cm²/Å, for each star's parameters, velocity and G magnitude."""
-    spread = low.LineSpread(fwhm=virus.QUOTED_AT / virus.RESOLVING_POWER)
-    templates = low.load_model().templates(spread)
-    spectra = np.exp(templates.emulator(stars[["teff", "logg", "feh"]].to_numpy()))
-    factors = (1 + stars["rv"] / C_KMS) / (1 + barycorr / C_KMS)
-    flux = np.array(
-        [
-            np.interp(virus.WAVELENGTH / z, templates.wavelength, s)
-            for z, s in zip(factors, spectra, strict=True)
-        ]
-    )
-    level = 4.4e8 * 10 ** (-0.4 * stars["phot_g_mean_mag"].to_numpy())
-    return np.asarray(flux * (level / flux[:, 700:900].mean(axis=1))[:, None])
 
 
 @dataclass(frozen=True)
@@ -75,9 +36,8 @@ class Field:
         return np.asarray(unit_vectors(self.ra, self.dec) + ARCSEC * xy @ np.array([north, east]))
 
     def _centres(self) -> Floats:
-        return np.column_stack(
-            [np.zeros(self.ifus), 100 * (np.arange(self.ifus) - (self.ifus - 1) / 2)]
-        )
+        along = 100 * (np.arange(self.ifus) - (self.ifus - 1) / 2)
+        return np.column_stack([np.zeros(self.ifus), along])
 
     def stars(self, rng: np.random.Generator) -> pd.DataFrame:
         """Sixteen in each IFU, with Gaia's columns and their true parameters."""
@@ -133,50 +93,10 @@ class Field:
         ]
         fibres["calfibe"] = np.sqrt(SKY_VARIANCE + STAR_VARIANCE * light)
         fibres["calfib"] = light + fibres["calfibe"] * rng.standard_normal(light.shape, np.float32)
-        header = {
-            "shotid": shot_id,
-            "ra": self.ra,
-            "dec": self.dec,
-            "pa": 360 - IFU_X_ANGLE,
-            "mjd": mjd,
-        }
+        header = {"shotid": shot_id, "ra": self.ra, "dec": self.dec, "pa": 360 - IFU_X_ANGLE}
+        header |= {"mjd": mjd, "fwhm_virus": seeing}
         with h5py.File(path := folder / f"{day}v{number:03d}.h5", "w") as file:
             file["Data/Fibers"] = fibres
             file["Data/FiberIndex"] = fibres[[name for name, _ in INDEX]].astype(INDEX)
-            file["Shot"] = pd.DataFrame([header | {"fwhm_virus": seeing}]).to_records(index=False)
+            file["Shot"] = pd.DataFrame([header]).to_records(index=False)
         return path
-
-
-def write_uves(
-    path: Path, star: Star, rv: float, snr: float, rng: np.random.Generator, vsini: float = 2.0
-) -> None:
-    """In ESO's Phase 3 format. The model, and so the file, has lines only in the segments."""
-    ra, dec, mjd, power = (
-        rng.uniform(0, 360),
-        rng.uniform(-70, 10),
-        rng.uniform(56000, 58000),
-        47_000,
-    )
-    model = high.load_model()
-    vmac = macroturbulence(star.teff, star.logg)
-    lines = broaden(model.flux(np.array(star.labels)), resolution_sigma_kms(power), vmac, vsini)
-    wavelength = np.arange(4770, 6830, 0.02)
-    rest = wavelength * (1 + barycentric_velocity(ra, dec, mjd, PARANAL) / C_KMS) / (1 + rv / C_KMS)
-    grid = model.segments.wavelength
-    inside = np.abs(grid.take(np.searchsorted(grid, rest), mode="clip") - rest) < 0.05
-    flux = np.where(inside, np.interp(rest, grid, lines), 1.0) * 1000 * (wavelength / 5800)
-    error = np.sqrt(flux * 1000) / snr
-    arrays = {"WAVE": wavelength, "FLUX": rng.normal(flux, error), "ERR": error}
-    columns = [
-        fits.Column(n, f"{len(a)}{'D' if n == 'WAVE' else 'E'}", array=a[None])
-        for n, a in arrays.items()
-    ]
-    cards = {"OBJECT": path.stem, "INSTRUME": "UVES", "RA": ra, "DEC": dec, "MJD-OBS": mjd}
-    cards |= {
-        "SPECSYS": "TOPOCENT",
-        "SPEC_RES": power,
-        "OBSGEO-B": PARANAL.latitude,
-        "OBSGEO-L": PARANAL.longitude,
-    }
-    primary = fits.PrimaryHDU(header=fits.Header(cards))
-    fits.HDUList([primary, fits.BinTableHDU.from_columns(columns, name="SPECTRUM")]).writeto(path)

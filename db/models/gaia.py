@@ -1,0 +1,57 @@
+"""The Gaia cache."""
+
+from sqlalchemy import (
+    CheckConstraint,
+    Index,
+    text,
+)
+from sqlalchemy.orm import Mapped
+
+from db.models.base import ON_THE_SKY, ZONE, Base, Big, Now, Precise, Release, key
+
+
+class GaiaRelease(Base):
+    __tablename__ = "gaia_releases"
+    __table_args__ = (
+        Index("one_active_release", "is_active", unique=True, postgresql_where=text("is_active")),
+    )
+    gaia_release: Mapped[str] = key()
+    is_active: Mapped[bool]
+
+
+class GaiaTile(Base):
+    """A HEALPix pixel of which every source has been fetched from the archive."""
+
+    __tablename__ = "gaia_tiles"
+    gaia_release: Mapped[Release] = key()
+    tile: Mapped[int] = key()
+    fetched_at: Mapped[Now]
+
+
+class GaiaSource(Base):
+    __tablename__ = "gaia_sources"
+    __table_args__ = (
+        CheckConstraint(ON_THE_SKY, "on_the_sky"),
+        Index("gaia_sources_sky_idx", ZONE, "ra"),
+        Index(
+            "gaia_sources_fast_idx",
+            "gaia_release",
+            postgresql_where=text("abs(pmra) + abs(pmdec) > 300"),
+        ),
+    )
+    source_id: Mapped[Big] = key()
+    gaia_release: Mapped[Release] = key()
+    ref_epoch: Mapped[float]
+    ra: Mapped[Precise]
+    ra_err: Mapped[float | None]
+    dec: Mapped[Precise]
+    dec_err: Mapped[float | None]
+    pmra: Mapped[Precise | None]
+    pmra_err: Mapped[float | None]
+    pmdec: Mapped[Precise | None]
+    pmdec_err: Mapped[float | None]
+    parallax: Mapped[Precise | None]
+    parallax_err: Mapped[float | None]
+    ruwe: Mapped[float | None]
+    phot_g_mean_mag: Mapped[float | None]
+    bp_rp: Mapped[float | None]

@@ -1,0 +1,108 @@
+"""What the analyses found. Rows of fits are never updated or deleted."""
+
+from sqlalchemy import (
+    CheckConstraint,
+    ForeignKey,
+)
+from sqlalchemy.orm import Mapped, mapped_column
+
+from db.models.base import Base, Big, Now, Release, Serial, SpectrumId, VersionId, key
+from db.models.work import PerSpectrum
+
+
+class Fitted(PerSpectrum):
+    rv: Mapped[float | None]
+    rv_err: Mapped[float | None]
+    rv_stat_err: Mapped[float | None]
+    shift: Mapped[float | None]
+    teff: Mapped[float | None]
+    teff_err: Mapped[float | None]
+    logg: Mapped[float | None]
+    logg_err: Mapped[float | None]
+    feh: Mapped[float | None]
+    feh_err: Mapped[float | None]
+    chi2: Mapped[float | None]
+    flags: Mapped[int]
+
+
+class RadialVelocity(Fitted, Base):
+    __tablename__ = "radial_velocities"
+    __table_args__ = (
+        CheckConstraint("rv_err > 0", "positive_error"),
+        CheckConstraint("shift IS NOT NULL OR flags <> 0", "flagged_if_empty"),
+    )
+
+
+class UvesParameters(Fitted, Base):
+    __tablename__ = "uves_parameters"
+    __table_args__ = (CheckConstraint("teff IS NOT NULL OR flags <> 0", "flagged_if_empty"),)
+    vmic: Mapped[float | None]
+    vmic_err: Mapped[float | None]
+    vsini: Mapped[float | None]
+    vsini_err: Mapped[float | None]
+    vsini_is_limit: Mapped[bool | None]
+    broadening: Mapped[float | None]
+    mg_fe: Mapped[float | None]
+    mg_fe_err: Mapped[float | None]
+    ca_fe: Mapped[float | None]
+    ca_fe_err: Mapped[float | None]
+    teff_stat_err: Mapped[float | None]
+    logg_stat_err: Mapped[float | None]
+    feh_stat_err: Mapped[float | None]
+    teff_per_logg: Mapped[float | None]
+    feh_per_logg: Mapped[float | None]
+    n_segments: Mapped[int | None]
+
+
+class ParallaxSolution(PerSpectrum, Base):
+    """Kept apart from the fit, because a star's parallax may arrive after it."""
+
+    __tablename__ = "parallax_solutions"
+    gaia_release: Mapped[Release] = key()
+    teff_plx: Mapped[float]
+    teff_plx_err: Mapped[float]
+    logg_plx: Mapped[float]
+    logg_plx_err: Mapped[float]
+    feh_plx: Mapped[float]
+    feh_plx_err: Mapped[float]
+
+
+class ZeroPoint(Base):
+    __tablename__ = "zero_points"
+    version: Mapped[VersionId] = key()
+    instrument: Mapped[str] = key()
+    zero_point: Mapped[float | None]
+    zero_point_err: Mapped[float | None]
+    error_floor: Mapped[float | None]
+    n_reference: Mapped[int]
+    n_repeats: Mapped[int]
+
+
+class CandidateRun(Base):
+    """One t-SNE map. `state` holds what it takes to place more spectra on it."""
+
+    __tablename__ = "candidate_runs"
+    run_id: Mapped[Serial]
+    version: Mapped[VersionId]
+    rv_version: Mapped[VersionId]
+    labels_checksum: Mapped[str]
+    n_spectra: Mapped[int]
+    n_labelled: Mapped[int]
+    label_origin: Mapped[str]
+    metal_poor_share: Mapped[float | None]
+    state: Mapped[bytes]
+    created_at: Mapped[Now]
+
+
+class Candidate(Base):
+    __tablename__ = "candidates"
+    __table_args__ = (CheckConstraint("p_metal_poor BETWEEN 0 AND 1", "probability"),)
+    run_id: Mapped[int] = mapped_column(ForeignKey("candidate_runs.run_id"), primary_key=True)
+    spectrum_id: Mapped[SpectrumId] = mapped_column(primary_key=True)
+    x: Mapped[float]
+    y: Mapped[float]
+    p_metal_poor: Mapped[float | None]
+    is_candidate: Mapped[bool]
+    neighbour_spectrum_id: Mapped[Big | None]
+    neighbour_feh: Mapped[float | None]
+    flags: Mapped[int]

@@ -1,0 +1,43 @@
+"""Tables on the screen and in files."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from core.errors import UsageError
+from core.files import atomically
+from core.progress import say
+
+if TYPE_CHECKING:
+    from reports.formats.table import Table
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns, never cut short."""
+    lines = [list(header), *([*map(_text, row)] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{len(value)} values]"
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    return "" if value is None else str(value)
+
+
+def saver(out: Path) -> Callable[["Table"], None]:
+    """Writes a table in the format that the file's suffix names, which is checked at once."""
+    from reports.formats import WRITERS
+
+    if (write := WRITERS.get(out.suffix.lower())) is None:
+        raise UsageError(f"{out}: the name must end in one of {', '.join(WRITERS)}.")
+
+    def save(table: "Table") -> None:
+        with atomically(out) as draft:
+            write(table, draft)
+        say(f"Wrote {table.rows} rows to {out}.")
+
+    return save

@@ -1,0 +1,91 @@
+"""Storing a shot, its matches and their spectra."""
+
+import numpy as np
+
+from core.sky import coordinates, east_and_north
+from core.spectrum import Resolution
+from db.bulk import copy_in
+from db.connection import Connection, lock
+from db.spectra import add_spectra
+from ingest.gaia import links
+from ingest.hetdex.patch import MAX_FIELD_RADIUS, Patch
+from ingest.hetdex.profile import Profile
+from ingest.hetdex.shot import Shot
+from ingest.hetdex.stars import MIN_COVERAGE, Match
+from ingest.inputs import retire
+
+
+def note_patch(connection: Connection, patch: Patch, input_id: int) -> None:
+    connection.execute(
+        "UPDATE store.shots SET gaia_digest = %s, gaia_complete = %s WHERE input_id = %s",
+        [patch.digest, patch.complete, input_id],
+    )
+
+
+def store_shot(
+    connection: Connection, input_id: int, shot: Shot, profile: Profile, patch: Patch, sky: str
+) -> None:
+    cube_ifu = None if shot.spaxel_area is None else shot.ifu_names[0]
+    lock(connection, f"shot {shot.shot_id}")
+    earlier = "SELECT input_id FROM store.shots WHERE shot_id = %s AND (%s OR cube_ifu = %s)"
+    retire(connection, f"input_id IN ({earlier})", shot.shot_id, cube_ifu is None, cube_ifu)
+    plane = shot.to_plane(shot.vectors)
+    placed = np.flatnonzero(np.hypot(*plane.T) < MAX_FIELD_RADIUS)
+    to_sky = np.array(east_and_north(shot.ra, shot.dec)) @ shot.axes.T
+    east, north = to_sky @ [profile.dx, profile.dy]
+    copy_in(
+        connection,
+        "store.shots",
+        {"input_id": [input_id]},
+        shot_id=shot.shot_id,
+        cube_ifu=cube_ifu,
+        ra=shot.ra % 360,
+        dec=shot.dec,
+        radius=np.hypot(*plane[placed].T).max(),
+        search_ra=patch.cone.ra,
+        search_dec=patch.cone.dec,
+        search_radius=patch.cone.radius,
+        position_angle=shot.position_angle,
+        mjd=shot.mjd,
+        throughput=shot.throughput,
+        recorded_seeing=shot.seeing,
+        seeing=profile.fwhm,
+        offset_east=east,
+        offset_north=north,
+        data_release=shot.data_release,
+        sky=sky if cube_ifu is None else "local",
+        corrections="; ".join(shot.corrections) or None,
+        missing_corrections="; ".join(shot.missing_corrections) or None,
+        gaia_release=patch.release,
+        gaia_digest=patch.digest,
+        gaia_complete=patch.complete,
+    )
+    sums = np.array([np.bincount(shot.ifu[placed], axis) for axis in shot.vectors[placed].T]).T
+    slots = np.flatnonzero(sums.any(axis=1))
+    ra, dec = coordinates(sums[slots].astype(float))
+    centres = {"ifu": [shot.ifu_names[slot] for slot in slots], "ra": ra, "dec": dec}
+    copy_in(connection, "store.footprints", centres, input_id=input_id)
+
+
+def store_matches(connection: Connection, input_id: int, shot: Shot, matches: list[Match]) -> int:
+    spectra = [match.spectrum for match in matches if match.spectrum]
+    ids = iter(add_spectra(connection, spectra, Resolution.LOW, input_id))
+    rows = {
+        "source_id": [match.source_id for match in matches],
+        "n_fibres": [len(match.fibres) for match in matches],
+        "separation": [match.separations.min() for match in matches],
+        "coverage": [match.coverage for match in matches],
+        "spectrum_id": [next(ids) if match.spectrum else None for match in matches],
+        "dropped": [None if m.spectrum else f"coverage under {MIN_COVERAGE:.0%}" for m in matches],
+    }
+    copy_in(connection, "store.matches", rows, input_id=input_id)
+    if shot.names and matches:
+        fibres, place = np.unique(np.concatenate([m.fibres for m in matches]), return_inverse=True)
+        pairs = {
+            "source_id": np.repeat(rows["source_id"], rows["n_fibres"]),
+            "fibre_id": np.array(shot.names(fibres))[place],
+            "separation": np.concatenate([match.separations for match in matches]),
+        }
+        copy_in(connection, "store.matched_fibres", pairs, input_id=input_id)
+    links.supersede_earlier_reductions(connection, [shot.shot_id])
+    return len(spectra)

@@ -1,0 +1,51 @@
+"""Reference tables: star names, isochrones and the labels of a spectral library."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from core.arrays import Floats
+from core.errors import BadInputError, naming, parsing
+from ingest.readers.tables import Column, read_table, require_columns
+
+OBJECTS = {"name": Column("name file filename", "text"), "object": Column("object star", "text")}
+ISOCHRONE = {
+    "logte": Column("logte"),
+    "logg": Column("logg"),
+    "age": Column("logage log age"),  # older tables say log(age/yr)
+    "z": Column("zini z"),
+}
+LIBRARY = {name: Column(name) for name in ("teff", "logg", "feh")}
+
+
+def read_objects(path: Path) -> dict[str, str]:
+    """Star names by file name."""
+    with naming(path):
+        table = require_columns(read_table(path, OBJECTS), *OBJECTS).dropna()
+        table = table.assign(name=[Path(name).name for name in table["name"]]).drop_duplicates()
+        if len(twice := table["name"][table["name"].duplicated()]):
+            raise BadInputError(f"row {twice.index[0]}: {twice.iloc[0]} is given two objects")
+    return dict(zip(table["name"], table["object"], strict=True))
+
+
+def read_isochrones(path: Path) -> list[pd.DataFrame]:
+    """Teff and log g along each isochrone of a PARSEC table, up to the asymptotic giant branch."""
+    with naming(path):
+        table = require_columns(read_table(path, ISOCHRONE), "logte", "logg")
+        table = table[table["logg"].between(0, 5.3) & table["logte"].between(3.5, 5)]
+        if table.empty:
+            raise BadInputError("has no row with the logTe and logg of a star")
+    table = table.reindex(columns=list(ISOCHRONE)).assign(teff=10 ** table["logte"])
+    return [part[["teff", "logg"]] for _, part in table.groupby(["z", "age"], dropna=False)]
+
+
+def read_library(path: Path) -> tuple[Floats, Floats, Floats]:
+    """Arrays `wave` and `flux` in an `.npz`, and teff, logg and feh in the `.csv` beside it."""
+    with naming(path), parsing("a library of spectra"), np.load(path) as file:
+        wavelength, flux = file["wave"].astype(float), file["flux"].astype(float)
+    with naming(beside := path.with_suffix(".csv")):
+        table = read_table(beside, LIBRARY | {"name": Column("name", "text")})
+        if len(require_columns(table, *LIBRARY)) != len(flux):
+            raise BadInputError(f"has {len(table)} rows, for {len(flux)} spectra")
+    return wavelength, flux, table[list(LIBRARY)].to_numpy()

@@ -1,0 +1,169 @@
+"""Creating a release: frozen, indexed copies of `vac`, in a schema of its name."""
+
+import re
+from dataclasses import asdict, dataclass
+from datetime import date
+
+from psycopg import sql
+from psycopg.types.json import Jsonb
+
+from analysis.candidates.job import is_outdated
+from analysis.derived import settle
+from analysis.registry import ANALYSES
+from core import virus
+from core.errors import FibrecatError, UsageError
+from db.bulk import copy_in
+from db.connection import Connection, lock, scalar
+from db.glossary import RELATIONS
+from db.members import share_schema
+from db.statements import statement
+from db.status import read_status
+from db.views import document
+from reports.releases import Release, find_release
+
+_OF_SPECTRA = "spectrum_id IN (SELECT spectrum_id FROM {schema}.spectra)"
+_OF_SHOTS = "shot_id IN (SELECT shot_id FROM {schema}.shots)"
+# In the order of copying. Any other relation is limited by its spectra.
+_CONDITIONS = {
+    "spectra": "{dates} AND {shots} AND {instruments}",
+    "shots": "{dates} AND {shots} AND {virus}",
+    "footprints": _OF_SHOTS,
+    "matches": _OF_SHOTS,
+    "matched_fibres": _OF_SHOTS,
+    "spectrum_labels": _OF_SPECTRA,
+    "labels": "label_id IN (SELECT label_id FROM {schema}.spectrum_labels)",
+    "versions": "is_current",
+    "failures": _OF_SPECTRA + " AND version IN (SELECT version FROM {schema}.versions)",
+    "candidate_runs": "run_id = (SELECT run_id FROM vac.candidates LIMIT 1)",
+    "inputs": """starts_with(kind, 'gaia') AND is_current OR input_id IN (
+        SELECT unnest(ARRAY[input_id, second_input_id]) FROM {schema}.spectra
+        UNION SELECT input_id FROM {schema}.labels
+        UNION SELECT input_id FROM {schema}.footprints)""",
+    "zero_points": "true",
+    "flag_names": "true",
+}
+_INDEXES = {
+    "stars": ['(floor("dec" * 60)::integer), ra'],
+    "spectra": ["source_id", "name"],
+    "radial_velocities": ["source_id"],
+    "candidates": ["source_id"],
+    "uves_parameters": ["source_id"],
+    "matches": ["source_id"],
+}
+_CREATE_SCHEMA = """CREATE SCHEMA {schema};
+    CREATE FUNCTION {schema}.refuse_change() RETURNS trigger LANGUAGE plpgsql AS
+    $$ BEGIN RAISE 'release % cannot be changed', TG_TABLE_SCHEMA; END $$"""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Dates are in UTC and inclusive. An empty list means no limit."""
+
+    since: date | None = None
+    until: date | None = None
+    shots: tuple[int, ...] = ()
+    instruments: tuple[str, ...] = ()
+
+    def conditions(self) -> dict[str, sql.Composable]:
+        def mjd(day: date) -> int:
+            return (day - date(1858, 11, 17)).days
+
+        def unless_empty(values: object, condition: str) -> sql.Composable:
+            return sql.SQL(condition).format(values) if values else sql.SQL("true")
+
+        names = [name.lower() for name in self.instruments]
+        since = unless_empty(self.since and mjd(self.since), "mjd >= {}")
+        until = unless_empty(self.until and mjd(self.until) + 1, "mjd < {}")
+        return {
+            "dates": since + sql.SQL(" AND ") + until,
+            "shots": unless_empty(list(self.shots), "shot_id = ANY({})"),
+            "instruments": unless_empty(names, "lower(instrument) = ANY({})"),
+            "virus": sql.Literal(not names or virus.NAME.lower() in names),
+        }
+
+
+@dataclass(frozen=True)
+class Credits:
+    title: str = ""
+    authors: str = ""
+    abstract: str = ""
+
+
+def create_release(
+    connection: Connection, name: str, selection: Selection, credits: Credits, allow_pending: bool
+) -> Release:
+    name = name.lower()
+    if not re.fullmatch(r"(?!pg_)[a-z][a-z0-9_]{0,39}", name):
+        raise UsageError(f"{name!r} cannot name a release: use a letter, then letters, digits, _.")
+    settle(connection)
+    with connection.transaction():
+        connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        lock(connection, "migration", shared=True)
+        if scalar(connection, "SELECT to_regnamespace(quote_ident(%s))", name):
+            raise FibrecatError(f"{name} exists, and a release never replaces anything.")
+        schema = sql.Identifier(name)
+        connection.execute(sql.SQL(_CREATE_SCHEMA).format(schema=schema))
+        first, *rest = dict.fromkeys([*_CONDITIONS, *(r for r in RELATIONS if RELATIONS[r].key)])
+        if not (count := _copy(connection, name, first, selection)):
+            raise FibrecatError("There are no spectra to release.")
+        if (pending := _pending(connection, name)) and not allow_pending:
+            listed = ", ".join(f"{n} for {analysis}" for analysis, n in pending.items())
+            raise FibrecatError(
+                f"Work is pending: {listed}. Run `fibrecat work`, or use --allow-pending."
+            )
+        for relation in rest:
+            _copy(connection, name, relation, selection)
+        for script in ("sky", "spectrum_data", "functions"):
+            connection.execute(statement(script, name))
+        document(connection, name)
+        share_schema(connection, name)
+        limits = {key: str(value) for key, value in asdict(selection).items() if value}
+        row = asdict(credits) | {"title": credits.title or f"fibrecat release {name}"}
+        row |= {"selection": Jsonb(limits), "n_spectra": count, "n_pending": sum(pending.values())}
+        copy_in(connection, "store.releases", {"name": [name]}, **row)
+    return find_release(connection, name)
+
+
+def _pending(connection: Connection, name: str) -> dict[str, int]:
+    """Among the release's own spectra."""
+    status = read_status(connection, {a.name: a.resolution for a in ANALYSES.values()})
+    query = sql.SQL(
+        """SELECT count(*) FROM {} WHERE resolution = %s
+           AND (%s OR spectrum_id IN (SELECT spectrum_id FROM store.queue WHERE version = %s))"""
+    ).format(sql.Identifier(name, "spectra"))
+    counts = {}
+    for analysis, progress in status.analyses.items():
+        version, kind = progress.version, ANALYSES[analysis].resolution.value
+        is_stale = analysis == "candidates" and version and is_outdated(connection, version)
+        everything = version is None or bool(is_stale)
+        counts[analysis] = scalar(connection, query, kind, everything, version)
+    return {analysis: count for analysis, count in counts.items() if count}
+
+
+def _copy(connection: Connection, name: str, relation: str, selection: Selection) -> int:
+    """Returns the number of rows."""
+    names = {
+        "schema": sql.Identifier(name),
+        "table": sql.Identifier(name, relation),
+        "key": sql.SQL(", ").join(map(sql.Identifier, RELATIONS[relation].key)),
+    }
+
+    def run(command: str, **more: sql.Composable) -> int:
+        return connection.execute(sql.SQL(command).format(**names, **more)).rowcount
+
+    if relation == "stars":
+        source = statement("stars", name)
+    else:
+        query = sql.SQL("SELECT * FROM {view} WHERE " + _CONDITIONS.get(relation, _OF_SPECTRA))
+        view = sql.Identifier("vac", relation)
+        source = query.format(view=view, **names, **selection.conditions())
+    rows = run("CREATE TABLE {table} AS {source}\nORDER BY {key}", source=source)
+    run("ALTER TABLE {table} ADD PRIMARY KEY ({key})")
+    for columns in _INDEXES.get(relation, ()):
+        run("CREATE INDEX ON {table} ({columns})", columns=sql.SQL(columns))
+    run(
+        """ANALYZE {table};
+           CREATE TRIGGER frozen BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON {table}
+           EXECUTE FUNCTION {schema}.refuse_change()"""
+    )
+    return rows
