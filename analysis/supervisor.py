@@ -16,6 +16,7 @@ from core.settings import Settings
 from db import queue, versions
 from db.connection import Connection, Database, scalar
 from db.patience import patiently
+from db.statistics import refresh_statistics
 
 Result = TypeVar("Result")
 FRUITLESS_DEATHS = 8
@@ -62,6 +63,7 @@ class Supervisor:
             ).fetchall()
             if not self.trial:
                 versions.promote(connection, version)
+            refresh_statistics(connection)
             settle(connection)
             is_current = versions.current(connection, analysis.name) == version
             succeeded = max(done - len(failures), 0)

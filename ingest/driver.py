@@ -11,6 +11,7 @@ from psycopg import OperationalError
 from core.errors import describe
 from core.parallel import Pool
 from db.connection import Connection, Database, lock_key
+from db.statistics import refresh_statistics
 from ingest.inputs import store_input
 from ingest.loader import ArchiveError, Loader, NotYetError
 from ingest.readers.files import find_files
@@ -53,6 +54,8 @@ def ingest(
             yield Outcome(path, State.UNCHANGED)
     for _, outcome in pool.map(partial(ingest_file, database, loader), todo, "Ingesting", _fatal):
         yield outcome
+    with database.connect() as connection:
+        refresh_statistics(connection)
 
 
 def _fatal(path: Path) -> Outcome:

@@ -594,8 +594,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("version", "spectrum_id"),
         schema="store",
     )
-    # Compressing noise gains nothing, and would halve the speed of storing spectra.
-    for column in ("flux", "flux_err", "coverage", "continuum"):
-        op.execute(f"ALTER TABLE store.spectrum_data ALTER {column} SET STORAGE EXTERNAL")
-    op.execute("ALTER TABLE store.grids ALTER wavelength SET STORAGE EXTERNAL")
-    op.execute("ALTER TABLE store.candidate_runs ALTER state SET STORAGE EXTERNAL")
+    # Compressing noise would halve the speed of storing it, and ANALYZE would read it for nothing.
+    arrays = [("spectrum_data", name) for name in ("flux", "flux_err", "coverage", "continuum")]
+    for table, column in [*arrays, ("grids", "wavelength"), ("candidate_runs", "state")]:
+        op.execute(f"ALTER TABLE store.{table} ALTER {column} SET STORAGE EXTERNAL")
+        op.execute(f"ALTER TABLE store.{table} ALTER {column} SET STATISTICS 0")
