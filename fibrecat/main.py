@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import re
 import signal
@@ -17,6 +18,8 @@ def main() -> None:
     # Collecting garbage among the libraries' objects would add a third to a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale cannot spell
     arguments = _without_database(sys.argv[1:])
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     from fibrecat.commands import app

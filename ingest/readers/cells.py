@@ -12,7 +12,7 @@ IDENTIFIER = re.compile(r"'?(?:Gaia \w+ )?(?:(-?\d{1,18}|[1-8]\d{18})|(-?\d{1,15
 
 def as_text(cell: object) -> str | None:
     """Without padding, and None where a null is spelt out."""
-    text = str(cell).strip()
+    text = str(cell).strip().replace("\N{NO-BREAK SPACE}", " ")
     return None if text.lower() in NULL_WORDS else text
 
 

@@ -111,6 +111,7 @@ def _from_votable(path: Path, columns: Mapping[str, Column]) -> pd.DataFrame:
 
     with warnings.catch_warnings(action="ignore"):
         table = parse_single_table(path).to_table(use_names_over_ids=True)
+    _check_rows(len(table))
     return from_astropy(table, columns)
 
 
