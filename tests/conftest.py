@@ -1,5 +1,7 @@
 """A real PostgreSQL server for the whole run, and a fresh database in it for each test."""
 
+import importlib.util
+import lzma
 import os
 import secrets
 
@@ -13,7 +15,8 @@ one_thread_per_process()
 
 from db.connection import Database  # noqa: E402
 from db.embedded import EmbeddedServer  # noqa: E402
-from tests.harness import DATA, Catalogue  # noqa: E402
+from tests.disturbance import Undisturbed  # noqa: E402
+from tests.harness import DATA, Catalogue, require  # noqa: E402
 from tests.surveys import simulate_survey  # noqa: E402
 
 settings.register_profile(
@@ -93,6 +96,28 @@ def _worked(server, survey):
 def worked(server, _worked):
     """The simulated survey, analysed and released as dr1."""
     return server.catalogue(_worked)
+
+
+@pytest.fixture(scope="session")
+def undisturbed(server):
+    return Undisturbed.run_in(server.catalogue(server.empty))
+
+
+@pytest.fixture(scope="session")
+def physics(data):
+    require(importlib.util.find_spec("pysme"), "the synthesis extra")
+    return data / "physics"
+
+
+@pytest.fixture(scope="session")
+def iron_lines(physics, tmp_path_factory):
+    """A list of only the strongest iron lines, from which models are quick to build."""
+    with lzma.open(physics / "ges_v5_hfs_iso.moog.txt.xz", "rt") as file:
+        title, *rows = file
+    iron = [row for row in rows if row[10:20].strip() == "26.00000"]
+    strong = [row for row in iron if 5300 < float(row[:10]) < 5700 and float(row[60:]) > 90]
+    (path := tmp_path_factory.mktemp("lines") / "iron.txt").write_text("".join([title, *strong]))
+    return path
 
 
 @pytest.fixture(scope="session")

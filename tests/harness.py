@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -123,3 +124,9 @@ def make_shots(out, options):
     command = [sys.executable, SHARED / "tools/make_shots.py", out, *options.split()]
     subprocess.run(command, check=True, capture_output=True)
     return out
+
+
+def cookbook():
+    """The title, language and code of each recipe."""
+    page = (ROOT / "docs/cookbook.md").read_text()
+    return re.findall(r"^## ([^\n]*).*?```(sql|python)\n(.*?)```", page, re.DOTALL | re.MULTILINE)

@@ -36,6 +36,7 @@ def test_table_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         ('name;teff\na;"5,772"\n', "thousands"),
         ("name,teff\na,warm\n", "line 2"),
         ("name,teff,teff\na,5000,6000\n", "two columns"),
+        ("name,teff,feh\n1,a,5000,-1\n", "names 3 columns, but its rows have 4"),
         ("name,mass\na,1\n", "none of the columns"),
         ("ra,teff\n1,5000\n", "both ra and dec"),
     ],

@@ -65,3 +65,14 @@ def test_password_reaches_no_message_or_process_list(catalogue):
         process.terminate()
         process.communicate()
     assert not Path(catalogue.folder / "postgres").exists()
+
+
+def test_data_folder_in_use_on_another_host_is_left_alone(private):
+    private.run("status")
+    private.run("db", "stop")
+    server = EmbeddedServer(private.folder)
+    (server.folder / "host").write_text("node7")
+    (server.data / "postmaster.pid").write_text("4194000\n")
+    assert "is in use on node7" in private.run("status", status=1).err
+    (server.data / "postmaster.pid").unlink()  # as stopping it there would
+    private.run("status")

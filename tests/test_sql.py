@@ -1,4 +1,3 @@
-import re
 import secrets
 from contextlib import chdir
 
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 from psycopg.conninfo import make_conninfo
 
 from core.sky import ARCSEC, coordinates, unit_vectors
-from tests.harness import ROOT
+from tests.harness import cookbook
 from tests.surveys import write_random_table
 
 
@@ -104,11 +103,10 @@ def test_member_reads_vac_and_later_releases_and_can_change_nothing(worked):
 def test_every_recipe_in_the_cookbook_runs_and_finds_rows(worked, survey):
     worked.run("work", "rv", "--trial", rv__method="ccf")
     survey.stars[["ra", "dec"]][:3].to_csv(worked.folder / "targets.csv", index=False)
-    page = (ROOT / "docs/cookbook.md").read_text()
-    recipes = re.findall(r"```(sql|python)\n(.*?)```", page, re.DOTALL)
+    recipes = cookbook()
     assert len(recipes) >= 10
     url = worked.run("db", "url").out.strip()
-    for language, code in recipes:
+    for _, language, code in recipes:
         if language == "sql":
             assert len(worked.run("query", code).out.splitlines()) > 1, code
         else:

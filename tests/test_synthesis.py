@@ -1,8 +1,6 @@
 """PySME itself: reading its inputs, building models, and fitting with it."""
 
-import importlib.util
 import json
-import lzma
 from dataclasses import replace
 
 import numpy as np
@@ -22,16 +20,9 @@ from analysis.uves.broadening import broaden
 from core.parallel import Pool
 from core.spectrum import Spectrum
 from core.wavelengths import velocity_grid
-from tests.harness import require
 
 MARCS, GES = "marcs_apogee_solarscaled.mod.xz", "ges_atomic_4200-9200.turbospectrum.txt.xz"
 LINE_LISTS = ("vald_3400-6900.moog.txt.xz", GES, "mgh_exomol_4750-6850.kurucz.txt.gz")
-
-
-@pytest.fixture(scope="module")
-def physics(data):
-    require(importlib.util.find_spec("pysme"), "the synthesis extra")
-    return data / "physics"
 
 
 @pytest.fixture(scope="module")
@@ -178,34 +169,12 @@ def test_sme_engine_polishes_the_fit_and_records_nlte(physics, data, catalogue):
     assert 0.02 < rows.feh[1] - rows.feh[0] < 0.08  # weaker Fe I lines ask for more iron
 
 
-def test_models_build_makes_usable_models_and_resumes(physics, private, survey):
-    """From the strongest iron lines alone, and with few stars, to be quick."""
-    title, *rows = (
-        lzma.decompress((physics / "ges_v5_hfs_iso.moog.txt.xz").read_bytes()).decode().splitlines()
-    )
-    strong = [
-        r
-        for r in rows
-        if r[10:20].strip() == "26.00000" and 5300 < float(r[:10]) < 5700 and float(r[60:]) > 90
-    ]
-    (private.folder / "iron.txt").write_text("\n".join([title, *strong]))
-    command = [
-        "models",
-        "build",
-        "--out",
-        "models",
-        "--cache",
-        "cache",
-        "--lines",
-        "iron.txt",
-        "--stars",
-        8,
-    ]
-    private.run(*command, "--highres-atmospheres", physics / MARCS, "-j1")
+def test_models_build_makes_usable_models_and_resumes(physics, iron_lines, private, survey):
+    command = ["models", "build", "--out=models", "--cache=cache", "--stars=8"]
+    command += ["--lines", iron_lines, "--highres-atmospheres", physics / MARCS]
+    private.run(*command, "-j1")
     made = {path: path.stat().st_mtime_ns for path in private.folder.glob("cache/*/*")}
-    private.run(
-        *command, "--highres-atmospheres", physics / MARCS, "--lowres-atmospheres", physics / MARCS
-    )
+    private.run(*command, "--lowres-atmospheres", physics / MARCS)
     assert all(path.stat().st_mtime_ns == time for path, time in made.items())
     assert modelfile.read_about(private.folder / "models/lowres.npz")["syntheses"] == 8
     fitted = private.run(

@@ -4,6 +4,7 @@ import pytest
 
 from analysis.registry import ANALYSES
 from analysis.worker import Order, drain
+from core.checksums import file_checksum
 from core.errors import FibrecatError
 from core.settings import RvSettings, Settings
 from tests.surveys import write_random_table
@@ -45,8 +46,6 @@ def test_new_spectra_are_pending_and_a_changed_file_supersedes_its_old_ones(work
 
 
 def test_a_row_reaches_its_settings_model_and_input(worked, survey):
-    from core.checksums import file_checksum
-
     row = worked.table(
         """SELECT v.settings ->> 'recipe' AS recipe, libraries ->> 'numpy' AS numpy, model_checksum,
                   physics, path, checksum
@@ -66,13 +65,10 @@ def test_worker_with_other_settings_writes_nothing_under_a_version(worked):
     assert worked.count("store.radial_velocities") == 96
 
 
-def test_settings_come_from_file_then_environment_and_a_misspelt_key_is_an_error(catalogue):
-    (file := catalogue.folder / "fibrecat.toml").write_text(
-        "[candidates]\nseed = 3\nperplexity = 9\n"
-    )
-    catalogue.run("work", "candidates", candidates__seed=4)
-    chosen = catalogue.value("SELECT settings FROM vac.versions")
-    assert (chosen["seed"], chosen["perplexity"]) == (4, 9)
-    assert "rv.methd is not a setting" in catalogue.run("status", status=2, rv__methd="ccf").err
-    file.write_text("[candidates]\nsede = 3\n")
-    assert "candidates.sede" in catalogue.run("status", status=2).err
+def test_planner_knows_of_new_rows_as_soon_as_a_command_ends(worked):
+    estimate = "SELECT reltuples FROM pg_class WHERE oid = 'store.{}'::regclass".format
+    write_random_table(worked.folder / "t.fits", 200)
+    worked.run("ingest", "spectra", "t.fits")
+    assert worked.value(estimate("spectra")) == 298
+    worked.run("work", "rv")
+    assert worked.value(estimate("radial_velocities")) == 296

@@ -1,32 +1,17 @@
-"""Files of spectra."""
+"""Files that hold one high-resolution spectrum."""
 
 import gzip
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
-from astropy.io import fits
-from astropy.table import Table
-from hypothesis import given
-from hypothesis import strategies as st
 
-from core import virus
-from core.errors import BadInputError
 from core.spectrum import Frame, Medium
-from ingest.labels import read_labels
 from ingest.readers.highres import Stated, read_high_resolution
-from ingest.readers.lowres import open_spectra
 from ingest.readers.pixels import tidy_pixels
-from tests.surveys import write_random_table
 
 WAVELENGTH = np.linspace(5000, 5010, 501)
 FLUX = 1 + 0.1 * np.sin(np.arange(501.0))
-
-
-def read_all(path):
-    with open_spectra(path) as file:
-        return [spectrum for batch in file.batches(pytest.fail) for spectrum in batch]
 
 
 @pytest.mark.parametrize(
@@ -129,99 +114,3 @@ def test_bad_files_are_named_and_the_rest_go_on(catalogue, survey):
         assert cause in line
     assert "absent.fits: No such file" in lines[len(bad)]
     assert catalogue.count("vac.spectra") == 1
-
-
-def test_one_bad_row_leaves_the_rest_of_a_table(catalogue):
-    errors = np.float32([[1], [0], [1]]) * np.ones(1036, "f4")
-    write_random_table(catalogue.folder / "t.fits", 3, flux_err=errors)
-    assert (
-        "s0-1, which has no good pixel"
-        in catalogue.run("ingest", "spectra", "t.fits", status=1).err
-    )
-    assert catalogue.count("vac.spectra") == 2
-
-
-def test_table_that_does_not_state_its_medium_is_refused(tmp_path):
-    write_random_table(tmp_path / "t.fits", 1, header={"MEDIUM": None})
-    with pytest.raises(BadInputError, match="MEDIUM"):
-        read_all(tmp_path / "t.fits")
-
-
-def test_native_lamost_file_equals_its_row_in_the_spectrum_table(data):
-    (native,) = read_all(data / "lowres/native/spec-55859-F5902_sp03-232.fits.gz")
-    row = read_all(data / "lowres/lamost_spectra.fits.gz")[0]
-    assert np.allclose(native.wavelength[: len(row.flux)], row.wavelength, atol=0.002)
-    assert (native.instrument, native.barycorr, native.ra) == ("LAMOST", 0, pytest.approx(row.ra))
-
-
-@pytest.mark.parametrize("layout", ["catalogue 1", "catalogue 2", "get_spectra", "remedy"])
-def test_hetdex_files_of_extracted_spectra(tmp_path, layout):
-    flux = np.float32(np.random.default_rng(0).uniform(1, 2, (2, 1036)))
-    flux[0, 5], error = -999, np.ones_like(flux)
-    rows = Table(
-        {"source_id": [7, 8], "RA": [1.0, 2.0], "DEC": [3.0, 4.0], "shotid": [20200101005] * 2}
-    )
-    images = {"SPEC": flux.T, "SPEC_ERR": error.T, "WAVELENGTH": virus.WAVELENGTH}
-    if layout == "catalogue 1":
-        images |= {"SPEC": 2 * flux, "SPEC_ERR": error, "SPEC_OBS": flux, "SPEC_OBS_ERR": error}
-        rows["source_type"] = ["star", "lae"]
-    elif layout == "get_spectra":
-        rows["spec"], rows["spec_err"], images = flux, error, {}
-    elif layout == "remedy":
-        rows.remove_column("shotid")
-        rows["obs_id"], images = ["20200101v005"] * 2, {"spectra": flux, "error": error}
-    hdus = [
-        fits.BinTableHDU(rows, name="catalog"),
-        *(fits.ImageHDU(v, name=n) for n, v in images.items()),
-    ]
-    fits.HDUList([fits.PrimaryHDU(), *hdus]).writeto(tmp_path / "h.fits")
-    first, *rest = read_all(tmp_path / "h.fits")
-    assert len(rest) == (layout != "catalogue 1")
-    assert (first.name, first.shot_id, first.source_id) == ("20200101005:7", 20200101005, None)
-    assert np.array_equal(first.flux, np.where(flux[0] < 0, np.nan, flux[0]), equal_nan=True)
-    assert -31 < first.barycorr < -28  # a star at RA 0 in January
-
-
-CELLS = st.one_of(
-    st.floats().map(str), st.integers().map(str), st.text(max_size=4), st.just("5000")
-)
-NAMES = st.lists(
-    st.sampled_from(["wave", "flux", "err", "teff", "ra", "dec", "source_id", "name", "#"]),
-    max_size=5,
-)
-
-
-@given(NAMES, st.lists(st.lists(CELLS, max_size=5), max_size=25), st.sampled_from(",; \t|"))
-@pytest.mark.filterwarnings("ignore")
-def test_any_text_gives_a_result_or_a_clear_error(tmp_path, names, rows, separator):
-    (path := tmp_path / "t.txt").write_text(
-        "\n".join(separator.join(row) for row in [names, *rows])
-    )
-    with suppress(BadInputError):
-        assert not (read_labels(path, "dr3").teff < 1000).any()
-    with suppress(BadInputError):
-        assert (np.diff(read_high_resolution(path).wavelength) > 0).all()
-
-
-@pytest.fixture(scope="module")
-def small_table(tmp_path_factory):
-    write_random_table(path := tmp_path_factory.mktemp("fuzz") / "t.fits", 1, ra=[1.0], dec=[2.0])
-    return path.read_bytes()
-
-
-@given(
-    st.lists(
-        st.tuples(st.integers(0, 6000), st.sampled_from(b" 09-'=TEx\0")), min_size=1, max_size=30
-    )
-)
-@pytest.mark.filterwarnings("ignore")
-def test_any_damaged_fits_gives_a_result_or_a_clear_error(tmp_path, small_table, damage):
-    content = bytearray(small_table)
-    for place, byte in damage:
-        content[place // 80 * 80 + place % 30] = byte
-    (path := tmp_path / "t.fits").write_bytes(content)
-    for reader in (lambda: read_all(path)[0], lambda: read_high_resolution(path)):
-        with suppress(BadInputError):
-            assert (np.diff(reader().wavelength) > 0).all()
-    with suppress(BadInputError):
-        assert "teff" in read_labels(path, "dr3")
