@@ -4,13 +4,14 @@ from psycopg import sql
 
 from db.connection import Connection
 
-_GROWN = """SELECT relname FROM pg_class, pg_relation_size(oid) AS bytes
+_GROWN = """SELECT relname
+            FROM pg_class, (SELECT current_setting('block_size')::integer AS page) AS sizes
             WHERE relnamespace = 'store'::regnamespace AND relkind = 'r'
-              AND bytes > 1.2 * relpages * current_setting('block_size')::integer"""
+              AND pg_relation_size(oid) / page > least(1.2 * relpages, relpages + 50)"""
 
 
 def refresh_statistics(connection: Connection) -> None:
-    """Of tables that have grown by a fifth.
+    """Of tables that have grown by a fifth, or by a few thousand rows.
 
     Autovacuum gets to them within minutes, but until then a join can take quadratic time.
     """

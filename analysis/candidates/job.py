@@ -32,11 +32,11 @@ def run(connection: Connection, settings: Settings, version: int, anew: bool) ->
         if (rv_version := versions.current(connection, "rv")) is None:
             return 0
         taken = connection.execute(
-            """DELETE FROM store.queue AS q WHERE version = %s AND NOT EXISTS (
-                   SELECT FROM store.queue AS r
-                   WHERE r.version = %s AND r.spectrum_id = q.spectrum_id)
+            """DELETE FROM store.queue WHERE version = %s AND spectrum_id = ANY(ARRAY(
+                   SELECT spectrum_id FROM store.queue WHERE version = %s
+                   EXCEPT SELECT spectrum_id FROM store.queue WHERE version = %s))
                RETURNING spectrum_id""",
-            [version, rv_version],
+            [version, version, rv_version],
         )
         new = [row[0] for row in taken]
         anew = anew or is_outdated(connection, version)

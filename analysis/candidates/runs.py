@@ -35,6 +35,7 @@ class Mapper:
         table, features = self._features(table, basis)
         if table.empty:
             return 0
+        table = self._with_labels(table)
         search, points = Search.learn(basis, features, table, self.settings.candidates)
         rows = search.rows(table, points, self.settings.candidates.threshold)
         stellar = rows["p_metal_poor"][rows["p_metal_poor"] > 0]
@@ -66,21 +67,26 @@ class Mapper:
     def _fits(self, spectrum_ids: list[int] | None) -> pd.DataFrame:
         """Ordered by name, so that the map does not depend on the order of ingest."""
         everything = spectrum_ids is None
-        return read_frame(
+        table = read_frame(
             self.connection,
             """SELECT spectrum_id, coalesce(source_id, -spectrum_id) AS star, shift, feh, feh_err,
-                      r.flags, label_feh
+                      r.flags
                FROM store.radial_velocities AS r JOIN vac.spectra USING (spectrum_id)
-               LEFT JOIN (SELECT spectrum_id, avg(feh) AS label_feh
-                          FROM vac.spectrum_labels JOIN store.labels USING (label_id)
-                          WHERE %s AND EXISTS (SELECT FROM store.labels WHERE feh IS NOT NULL)
-                          GROUP BY spectrum_id) AS l USING (spectrum_id)
                WHERE version = %s AND shift IS NOT NULL AND (%s OR spectrum_id = ANY(%s::bigint[]))
-                 AND NOT EXISTS (SELECT FROM store.queue AS q
-                                 WHERE q.version = %s AND q.spectrum_id = r.spectrum_id)
                ORDER BY name, spectrum_id""",
-            *(everything, self.rv_version, everything, spectrum_ids, self.version),
+            *(self.rv_version, everything, spectrum_ids),
         )
+        # Joined here, because the planner believes that the spectra we took are still queued.
+        query = "SELECT spectrum_id FROM store.queue WHERE version = %s"
+        later = read_frame(self.connection, query, self.version)["spectrum_id"]
+        return table[~table["spectrum_id"].isin(later)]
+
+    def _with_labels(self, table: pd.DataFrame) -> pd.DataFrame:
+        query = """SELECT spectrum_id, avg(feh) AS label_feh
+                   FROM vac.spectrum_labels JOIN store.labels USING (label_id)
+                   WHERE EXISTS (SELECT FROM store.labels WHERE feh IS NOT NULL)
+                   GROUP BY spectrum_id"""
+        return table.merge(read_frame(self.connection, query), "left", "spectrum_id")
 
     def _rest_frame(self, table: pd.DataFrame) -> RestFrame:
         chosen, ids = self.settings.candidates, table["spectrum_id"].tolist()

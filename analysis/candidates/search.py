@@ -22,7 +22,7 @@ AT_A_TIME = 100_000
 
 @dataclass(frozen=True)
 class Search:
-    """Its tables have the columns spectrum_id, star, feh, feh_err, flags and label_feh."""
+    """Its tables have spectrum_id, star, feh, feh_err and flags, and for learning label_feh."""
 
     basis: Basis
     map: Map

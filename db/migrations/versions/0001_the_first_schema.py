@@ -599,3 +599,5 @@ def upgrade() -> None:
     for table, column in [*arrays, ("grids", "wavelength"), ("candidate_runs", "state")]:
         op.execute(f"ALTER TABLE store.{table} ALTER {column} SET STORAGE EXTERNAL")
         op.execute(f"ALTER TABLE store.{table} ALTER {column} SET STATISTICS 0")
+    # A table never analysed is taken to hold thousands of rows: all of a small survey's spectra.
+    op.execute("ANALYZE store.superseded")
