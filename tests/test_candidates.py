@@ -22,15 +22,10 @@ def test_default_map_is_not_sorted_by_snr_as_the_papers_is():
 
     def sorting(normalisation):
         rest = rest_frame(spectra, stars.rv, CandidatesSettings(normalisation=normalisation))
-        features = (
-            basis.project(rest)
-            if normalisation == "smooth"
-            else basis.of(rest.flux, 20).project(rest)
-        )
-        points = embedding.embed(features, 20, 0)[1]
-        return np.corrcoef(
-            np.log(snr), np.log(snr)[KDTree(points).query(points, range(2, 12))[1]].mean(axis=1)
-        )[0, 1]
+        chosen = basis if normalisation == "smooth" else basis.of(rest.flux, 20)
+        points = embedding.embed(chosen.project(rest), 20, 0)[1]
+        neighbours = KDTree(points).query(points, range(2, 12))[1]
+        return np.corrcoef(np.log(snr), np.log(snr)[neighbours].mean(axis=1))[0, 1]
 
     assert sorting("smooth") < 0.3 < 0.7 < sorting("boosted_median")
 
@@ -43,13 +38,8 @@ def test_only_spectra_that_cover_the_window_are_mapped():
         for end in (375, 395)
     ]
     spectra = [whole, *gaps, replace(whole, coverage=np.where(pixel % 100, 1, 0.3))]
-    assert rest_frame(spectra, np.zeros(4), CandidatesSettings()).mapped.tolist() == [
-        True,
-        True,
-        False,
-        True,
-    ]
-    strict = CandidatesSettings(max_low_coverage_pixels=5)
+    usual, strict = CandidatesSettings(), CandidatesSettings(max_low_coverage_pixels=5)
+    assert rest_frame(spectra, np.zeros(4), usual).mapped.tolist() == [True, True, False, True]
     assert rest_frame(spectra, np.zeros(4), strict).mapped.tolist() == [True, False, False, False]
 
 
@@ -90,10 +80,9 @@ def test_runs_follow_growth_labels_and_requests(catalogue):
     truth, where = add(30, 1), "SELECT name, x, y FROM vac.candidates ORDER BY spectrum_id"
     assert work() == work() == (1, 30)
     assert catalogue.value("SELECT label_origin FROM vac.candidate_runs") == "fitted"
-    found = (
-        catalogue.table("TABLE vac.candidates").merge(truth, on="name").query("abs(feh + 1) > 0.25")
-    )
-    assert (found.is_candidate == (found.feh < -1)).all()
+    found = catalogue.table("TABLE vac.candidates").merge(truth, on="name")
+    clear = found.query("abs(feh + 1) > 0.25")
+    assert (clear.is_candidate == (clear.feh < -1)).all()
     first = catalogue.table(where)
     assert work("--remap") == (2, 30)
     add(2, 2)
@@ -104,9 +93,7 @@ def test_runs_follow_growth_labels_and_requests(catalogue):
     truth.to_csv(catalogue.folder / "labels.csv", index=False)
     catalogue.run("ingest", "labels", "labels.csv", "--survey", "truth")
     assert work() == (4, 34)
-    assert (
-        catalogue.value("SELECT label_origin FROM vac.candidate_runs WHERE run_id = 4") == "survey"
-    )
+    assert catalogue.count("vac.candidate_runs WHERE run_id = 4 AND label_origin = 'survey'") == 1
     assert catalogue.count("vac.candidates WHERE neighbour_spectrum_id <> spectrum_id") == 34
 
 

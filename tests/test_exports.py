@@ -25,11 +25,17 @@ def read(path):
     if path.suffix == ".csv":
         table = pd.read_csv(path, dtype_backend="numpy_nullable", float_precision="round_trip")
         return {name: [None if pd.isna(v) else v for v in values] for name, values in table.items()}
-    table = AstropyTable.read(
-        path, format={".mrt": "ascii.mrt", ".vot": "votable"}.get(path.suffix)
-    )
+    formats = {".mrt": "ascii.mrt", ".vot": "votable"}
+    table = AstropyTable.read(path, format=formats.get(path.suffix))
     table.convert_bytestring_to_unicode()
     return {name: [None if v == "" else v for v in table[name].tolist()] for name in table.colnames}
+
+
+def close_to(column):
+    if column.name in ("ra", "dec"):
+        return pytest.approx(column.to_numpy(), rel=1e-15, abs=1e-15, nan_ok=True)
+    last_digit = 1e-3 if column.name.startswith("teff") else 1e-6
+    return pytest.approx(column.to_numpy(), rel=2e-7, abs=last_digit, nan_ok=True)
 
 
 @pytest.fixture(scope="module")
@@ -45,19 +51,12 @@ def test_every_format_reads_back_equal(exported, suffix):
     for relation in ("stars", "radial_velocities", "uves_parameters", "shots", "matches"):
         found = read(out / f"{relation}{suffix}")
         order = "1, 2" if relation == "matches" else "1"
-        for name, values in catalogue.table(
-            f"SELECT * FROM dr1.{relation} ORDER BY {order}"
-        ).items():
+        stored = catalogue.table(f"SELECT * FROM dr1.{relation} ORDER BY {order}")
+        for name, values in stored.items():
             expected = [None if pd.isna(value) else value for value in values]
             if values.dtype == float:
-                close = (
-                    {"rel": 1e-15, "abs": 1e-15}
-                    if name in ("ra", "dec")
-                    else {"rel": 2e-7, "abs": 1e-6}
-                )
-                close["abs"] = 1e-3 if name.startswith("teff") else close["abs"]
                 numbers = np.array(found[name], float)
-                assert numbers == pytest.approx(values.to_numpy(), nan_ok=True, **close), name
+                assert numbers == close_to(values), name
                 assert [value is None for value in found[name]] == values.isna().tolist(), name
             elif (relation, name) != ("uves_parameters", "name"):
                 assert found[name] == expected, (relation, name)
@@ -97,10 +96,8 @@ def test_units_ucds_and_checksums_are_in_the_files(exported):
             "spect.dopplerVeloc.opt",
         )
     assert AstropyTable.read(out / "stars.vot")["teff"].meta["ucd"] == "phys.temperature.effective"
-    assert (
-        pyarrow.parquet.read_schema(out / "stars.parquet").field("pmra").metadata[b"unit"]
-        == b"mas/yr"
-    )
+    pmra = pyarrow.parquet.read_schema(out / "stars.parquet").field("pmra")
+    assert pmra.metadata[b"unit"] == b"mas/yr"
     manifest = json.loads((out / "manifest.json").read_text())
     assert (manifest["files"]["stars.csv"]["rows"], len(manifest["versions"])) == (48, 3)
     assert "ESA/Gaia/DPAC" in manifest["gaia_credit"]
@@ -140,18 +137,14 @@ def test_export_is_the_same_when_repeated_and_verify_notices_changes(exported):
 
 def test_export_never_overwrites_other_files(worked):
     (worked.folder / "stars.csv").write_text("mine")
-    assert (
-        "not from an export" in worked.run("release", "export", "dr1", "--out", ".", status=1).err
-    )
+    result = worked.run("release", "export", "dr1", "--out", ".", status=1)
+    assert "not from an export" in result.err
     assert [path.name for path in worked.folder.iterdir()] == ["stars.csv"]
 
 
 def test_spectra_and_labels_go_out_only_on_request(worked):
     worked.run("release", "export", "dr1", "--out", "plain", "--format", "csv")
-    assert not [
-        *(worked.folder / "plain").glob("*label*"),
-        *(worked.folder / "plain").glob("*.fits"),
-    ]
+    assert not [*worked.folder.glob("plain/*label*"), *worked.folder.glob("plain/*.fits")]
     assert "neighbour_feh" not in read(worked.folder / "plain/candidates.csv")
     worked.run("release", "export", "dr1", "--out", "full", "--format", "csv", "--labels")
     assert len(read(worked.folder / "full/labels.csv")["feh"]) == 38

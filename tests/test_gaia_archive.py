@@ -81,10 +81,8 @@ def test_later_release_has_its_own_table_and_epoch(catalogue, survey, tap):
     later = {"gaia__release": "DR4", "gaia__table": "next.sources", "gaia__epoch": 2017.5}
     catalogue.run("ingest", "hetdex", survey.shots[0], **tap.settings, **later)
     assert all("FROM next.sources" in query for query in tap.queries)
-    assert (
-        catalogue.value("SELECT DISTINCT (gaia_release, ref_epoch)::text FROM vac.stars")
-        == "(dr4,2017.5)"
-    )
+    shown = catalogue.value("SELECT DISTINCT (gaia_release, ref_epoch)::text FROM vac.stars")
+    assert shown == "(dr4,2017.5)"
 
 
 def test_missing_asks_around_spectra_without_a_source(catalogue, survey, tap):
@@ -104,10 +102,8 @@ def test_real_tap_server_gives_every_row_of_each_tile(data, catalogue):
     gaia = data / "gaia/gaia_dr3_pleiades.fits"
     shots = make_shots(catalogue.folder / "shots", f"--gaia {gaia} --centre 57.05 23.8 --ifus 6")
     catalogue.run("ingest", "hetdex", shots, gaia__url=url, gaia__table="pleiades.sources")
-    ids, tiles = (
-        Table.read(gaia)["source_id"].data.astype("i8"),
-        catalogue.table("TABLE store.gaia_tiles").tile,
-    )
+    ids = Table.read(gaia)["source_id"].data.astype("i8")
+    tiles = catalogue.table("TABLE store.gaia_tiles").tile
     stored = catalogue.table("SELECT source_id FROM store.gaia_sources").source_id
     assert set(stored) == set(ids[np.isin(ids >> 43, tiles)].tolist())
     truth = pd.read_csv(shots / "truth.csv").query("coverage > 0.1")

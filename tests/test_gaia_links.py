@@ -23,16 +23,13 @@ def test_ids_survive_beside_a_blank_and_nulls_are_null(catalogue):
     text = "# %ECSV\nSOURCE_ID,ra,dec,pmra\n6636090339113063297,1,2,null\n,3,4,5\n"
     (catalogue.folder / "g.csv").write_text(text)
     assert "row 4" in catalogue.run("ingest", "gaia", "g.csv", status=1).err
-    assert (
-        catalogue.value("SELECT source_id FROM store.gaia_sources WHERE pmra IS NULL")
-        == 6636090339113063297
-    )
+    unmoving = catalogue.value("SELECT source_id FROM store.gaia_sources WHERE pmra IS NULL")
+    assert unmoving == 6636090339113063297
 
 
 def test_rows_of_another_release_are_not_filed_under_the_default(data, catalogue):
-    assert (
-        "--release" in catalogue.run("ingest", "gaia", data / "gaia/gaia_dr2_m67.csv", status=1).err
-    )
+    result = catalogue.run("ingest", "gaia", data / "gaia/gaia_dr2_m67.csv", status=1)
+    assert "--release" in result.err
     assert catalogue.count("store.gaia_sources") == 0
 
 
@@ -72,9 +69,5 @@ def test_fast_star_and_stars_at_the_pole_and_at_ra_zero_are_linked(catalogue):
     write_random_table(catalogue.folder / "t.fits", 4, **seen)
     catalogue.run("ingest", "spectra", "t.fits")
     catalogue.run("ingest", "gaia", "g.csv")
-    assert catalogue.value("SELECT array_agg(source_id ORDER BY spectrum_id) FROM vac.spectra") == [
-        1,
-        2,
-        3,
-        None,
-    ]
+    linked = catalogue.value("SELECT array_agg(source_id ORDER BY spectrum_id) FROM vac.spectra")
+    assert linked == [1, 2, 3, None]

@@ -19,10 +19,8 @@ def read_all(path):
 def test_one_bad_row_leaves_the_rest_of_a_table(catalogue):
     errors = np.float32([[1], [0], [1]]) * np.ones(1036, "f4")
     write_random_table(catalogue.folder / "t.fits", 3, flux_err=errors)
-    assert (
-        "s0-1, which has no good pixel"
-        in catalogue.run("ingest", "spectra", "t.fits", status=1).err
-    )
+    result = catalogue.run("ingest", "spectra", "t.fits", status=1)
+    assert "s0-1, which has no good pixel" in result.err
     assert catalogue.count("vac.spectra") == 2
 
 

@@ -39,20 +39,10 @@ def fit(spectrum, **settings):
 )
 def test_all_seven_parameters_and_the_velocity_are_recovered(observe, recipe, star, rv):
     found = fit(observe(star, rv), recipe=recipe)
-    values = [
-        found.teff,
-        found.logg,
-        found.feh,
-        found.vmic,
-        found.mg_fe,
-        found.ca_fe,
-        found.vsini,
-        found.rv,
-    ]
-    assert (
-        np.abs(np.subtract(values, [*star.labels, 6, rv]))
-        < [40, 0.12, 0.05, 0.1, 0.06, 0.05, 1.3, 0.1]
-    ).all()
+    within = {"teff": 40, "logg": 0.12, "feh": 0.05, "vmic": 0.1, "mg_fe": 0.06, "ca_fe": 0.05}
+    within |= {"vsini": 1.3, "rv": 0.1}
+    for name, true in zip(within, [*star.labels, 6, rv], strict=True):
+        assert getattr(found, name) == pytest.approx(true, abs=within[name]), name
     assert found.flags == 0
     assert found.teff_stat_err < found.teff_err
 

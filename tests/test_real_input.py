@@ -27,12 +27,9 @@ def test_real_input_reaches_an_exported_release(data, private):
     private.call("release", "create", "real")
     private.call("release", "export", "real", "--out", "out", "--format", "fits,csv")
     stars = Table.read(private.folder / "out/stars.fits")
-    fits, parameters = (
-        pd.read_csv(
-            private.folder / f"out/{name}.csv", dtype={"source_id": "Int64", "shot_id": "Int64"}
-        )
-        for name in ("radial_velocities", "uves_parameters")
-    )
+    ids = {"source_id": "Int64", "shot_id": "Int64"}
+    fits = pd.read_csv(private.folder / "out/radial_velocities.csv", dtype=ids)
+    parameters = pd.read_csv(private.folder / "out/uves_parameters.csv", dtype=ids)
 
     truth = pd.read_csv(shots / "truth.csv").query("coverage > 0.1")
     assert len(truth) > 50

@@ -20,10 +20,7 @@ def test_eight_first_commands_race_to_start_and_migrate_in_an_awkward_folder(pri
         for process in [awkward.start("status") for _ in range(8)]:
             assert "pending" in finish(process).out
         assert awkward.value("SHOW listen_addresses") == ""
-        assert (
-            "stars"
-            in awkward.call("db", "shell", status=0, environment={"PSQLRC": psqlrc(folder)}).out
-        )
+        assert "stars" in awkward.call("db", "shell", environment={"PSQLRC": psqlrc(folder)}).out
     finally:
         assert EmbeddedServer(folder).stop()
 

@@ -79,9 +79,8 @@ def test_new_reduction_supersedes_the_old_and_is_no_second_visit(catalogue, shot
     for _ in range(2):
         ingest(catalogue)
         assert np.median(np.stack(fluxes(catalogue).flux) / before) == pytest.approx(2, rel=0.01)
-    assert (
-        catalogue.value("SELECT max(n_spectra) FROM vac.stars") == catalogue.count("vac.shots") == 1
-    )
+    assert catalogue.value("SELECT max(n_spectra) FROM vac.stars") == 1
+    assert catalogue.count("vac.shots") == 1
     assert json.loads(catalogue.run("status", "--json").out)["spectra"]["low"] == 48
 
 
@@ -144,9 +143,8 @@ def test_mask_table_is_honoured_when_it_arrives_and_dropped_stars_say_why(catalo
     ingest(catalogue)
     flux = np.stack(fluxes(catalogue).flux)
     assert np.flatnonzero(np.isnan(flux).any(axis=0)).tolist() == [100]
-    assert (
-        catalogue.count("vac.matches WHERE dropped = 'coverage under 5%'") == 48 - len(flux) == 16
-    )
+    dropped = catalogue.count("vac.matches WHERE dropped = 'coverage under 5%'")
+    assert dropped == 48 - len(flux) == 16
 
 
 def test_missing_exposure_lowers_the_coverage_and_spares_the_date(catalogue, shot):

@@ -42,9 +42,8 @@ def test_cone_holds_exactly_the_stars_within_its_radius(sky, ra, dec, radius):
     found = connection.execute(
         "SELECT source_id FROM vac.cone(%s, %s, %s) ORDER BY 1", [ra, dec, radius]
     )
-    assert [row[0] for row in found] == stars.source_id[
-        2 * np.arcsin(chords / 2) <= radius * ARCSEC
-    ].tolist()
+    inside = 2 * np.arcsin(chords / 2) <= radius * ARCSEC
+    assert [row[0] for row in found] == stars.source_id[inside].tolist()
 
 
 def test_flags_can_be_tested_and_listed_by_name(catalogue):
@@ -56,10 +55,8 @@ def test_flags_can_be_tested_and_listed_by_name(catalogue):
 def test_query_writes_csv_with_exact_ids_nulls_and_harmless_text(catalogue):
     query = "SELECT 6636090339113063297 AS id, NULL::real AS v, '=1+1' AS t, "
     query += "'5%' AS p, '{1,2}'::real[] AS a"
-    assert (
-        catalogue.run("query", query).out
-        == 'id,v,t,p,a\n6636090339113063297,,"\'=1+1","5%","{1,2}"\n'
-    )
+    lines = catalogue.run("query", query).out.splitlines()
+    assert lines == ["id,v,t,p,a", '6636090339113063297,,"\'=1+1","5%","{1,2}"']
     assert catalogue.run("query", "SELECT rv, feh FROM vac.stars").out == "rv,feh\n"
 
 

@@ -52,11 +52,8 @@ def test_emulator_interpolates_a_smooth_function_and_its_derivatives():
 def test_shipped_models_record_their_making_and_cover_the_survey(private):
     about = json.loads(private.run("models", "show").out)
     for model in about.values():
-        (coolest, hottest), gravity, (poorest, richest) = (
-            model["range"][n] for n in ("teff", "logg", "feh")
-        )
-        assert (coolest <= 3900, hottest >= 7500, poorest <= -3, richest >= 0.5) == (True,) * 4
-        assert gravity[0] <= 0.5 < 5 <= gravity[1]
+        for name, (low, high) in {"teff": (3900, 7500), "logg": (0.5, 5), "feh": (-3, 0.5)}.items():
+            assert model["range"][name][0] <= low < high <= model["range"][name][1]
         assert model["rms_error"]["median"] < 0.005
         assert len(model["inputs"][GES]) == 64
     assert sum(path.stat().st_size for path in modelfile.SHIPPED.iterdir()) < 40e6
@@ -81,9 +78,8 @@ def test_pysme_grid_is_read_like_the_models_that_it_holds(marcs, tmp_path):
     ]
     grid = AtmosphereGrid(len(nodes), 56)
     for i, (teff, logg, feh, _) in enumerate(nodes):
-        for name, value in (
-            vars(marcs.at(Star(teff, logg, feh, 1))) | {"teff": teff, "logg": logg, "monh": feh}
-        ).items():
+        labels = {"teff": teff, "logg": logg, "monh": feh}
+        for name, value in (vars(marcs.at(Star(teff, logg, feh, 1))) | labels).items():
             np.asarray(grid)[name][i] = value
     with (tmp_path / "grid.sav").open("wb") as file:
         grid.save(file)

@@ -13,9 +13,8 @@ from reports.offsets import estimate_offset
 
 def test_appendix_f_recovers_a_known_offset_and_both_scatters():
     rng, star = np.random.default_rng(0), np.repeat(np.arange(80), 4)
-    differences = (
-        40 + (rng.normal(0, 50, 80) + rng.normal(0, 30, 80))[star] + rng.normal(0, 20, len(star))
-    )
+    of_stars = rng.normal(0, 50, 80) + rng.normal(0, 30, 80)
+    differences = 40 + of_stars[star] + rng.normal(0, 20, len(star))
     found = estimate_offset(differences, star, np.full(len(star), 30.0), 400)
     for estimate, true in (
         (found.pipeline, 40),

@@ -58,9 +58,8 @@ def test_errors_that_are_too_small_do_not_make_the_result_look_better():
 
 def test_result_does_not_depend_on_the_rest_of_the_batch():
     spectra = virus_spectra(random_parameters(70, np.random.default_rng(1)), 15)
-    assert fit_spectra(spectra, load_model())[60:66] == [
-        fit(spectrum) for spectrum in spectra[60:66]
-    ]
+    alone = [fit(spectrum) for spectrum in spectra[60:66]]
+    assert fit_spectra(spectra, load_model())[60:66] == alone
 
 
 def test_what_cannot_be_trusted_is_flagged():
