@@ -1,13 +1,16 @@
 """The analyses, in the order in which they run. This module imports nothing heavy."""
 
+import os
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from core.checksums import file_checksum, fingerprint
+from core.errors import FibrecatError
 from core.settings import AnalysisSettings, Settings
 from core.spectrum import Resolution
+from db import versions
 from db.connection import Connection
 from db.versions import Identity
 
@@ -20,6 +23,7 @@ SHARED_SCIENCE = (
     "core/virus.py",
     "core/wavelengths.py",
 )
+_FIRST_SEEN: dict[Path, str] = {}
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class Analysis:
         from analysis.modelfile import read_about
 
         own = sorted((ROOT / "analysis" / self.name).glob("*.py"))
-        sources = [file_checksum(path) for path in (*own, *(ROOT / p for p in SHARED_SCIENCE))]
+        sources = [_checksum(path) for path in (*own, *(ROOT / p for p in SHARED_SCIENCE))]
         chosen = self.section(settings).model_dump(exclude={"model"})
         model = self.job.model_of(settings)
         physics = read_about(model)["physics"]
@@ -63,13 +67,28 @@ class Analysis:
             physics = "NLTE" if chosen["nlte"] else "LTE"
         chosen = {key: _portable(value) for key, value in chosen.items()}
         revision = fingerprint(sources)[:12]
-        return Identity(self.name, self.resolution, revision, chosen, file_checksum(model), physics)
+        return Identity(self.name, self.resolution, revision, chosen, _checksum(model), physics)
+
+    def confirm(self, connection: Connection, settings: Settings, version: int) -> None:
+        """Refuse to write under a version that is not what this process would compute."""
+        if versions.find(connection, self.identity(settings)) != version:
+            raise FibrecatError(
+                f"A worker on {os.uname().nodename} has other code, settings or models than "
+                f"{self.name} version {version}, and so wrote nothing."
+            )
+
+
+def _checksum(path: Path) -> str:
+    """A process keeps the code and models that it has loaded, whatever becomes of their files."""
+    if _FIRST_SEEN.setdefault(path, checksum := file_checksum(path)) != checksum:
+        raise FibrecatError(f"{path} has changed. Restart the workers on {os.uname().nodename}.")
+    return checksum
 
 
 def _portable(value: object) -> object:
     if isinstance(value, tuple):
         return [_portable(each) for each in value]
-    return f"sha256:{file_checksum(value)}" if isinstance(value, Path) else value
+    return f"sha256:{_checksum(value)}" if isinstance(value, Path) else value
 
 
 ANALYSES = {

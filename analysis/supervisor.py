@@ -51,6 +51,7 @@ class Supervisor:
         began: datetime = self._ask(lambda connection: scalar(connection, "SELECT now()"))
         count = partial(queue.pending, version=version)
         if analysis.table is None:
+            self._ask(partial(analysis.confirm, settings=self.settings, version=version))
             done = self._ask(lambda c: int(analysis.job.run(c, self.settings, version, anew)))
         elif done := self._ask(count):
             self._run_workers(analysis, version, done)

@@ -11,9 +11,9 @@ from typing import Any
 import psycopg
 
 from analysis.registry import Analysis
-from core.errors import FibrecatError, describe
+from core.errors import describe
 from core.settings import Settings
-from db import queue, versions
+from db import queue
 from db.bulk import copy_in
 from db.connection import Connection, Database
 from db.patience import patiently
@@ -36,16 +36,11 @@ class Order:
 
 def drain(order: Order, _slot: int = 0) -> None:
     """Work until nothing is pending for the order's version."""
-    identity = order.analysis.identity(order.settings)
-    analyse = order.analysis.job.analyser(order.settings)
     claimants: list[Claimant] = []
 
     def session(connection: Connection) -> None:
-        if versions.find(connection, identity) != order.version:
-            raise FibrecatError(
-                f"A worker on {os.uname().nodename} has other code, settings or models than "
-                f"{order.analysis.name} version {order.version}, and so wrote nothing."
-            )
+        order.analysis.confirm(connection, order.settings, order.version)
+        analyse = order.analysis.job.analyser(order.settings)
         claimant = Claimant(connection, order.version)
         if claimants:
             claimant.forgive(claimants.pop())

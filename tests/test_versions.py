@@ -1,4 +1,7 @@
 import json
+import shutil
+import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -63,6 +66,17 @@ def test_worker_with_other_settings_writes_nothing_under_a_version(worked):
     with pytest.raises(FibrecatError, match="other code, settings or models"):
         drain(Order(worked.database, Settings(rv=RvSettings(method="ccf")), ANALYSES["rv"], 1, 10))
     assert worked.count("store.radial_velocities") == 96
+
+
+def test_long_lived_worker_refuses_a_model_that_was_replaced_after_it_loaded(worked):
+    shutil.copy(ANALYSES["rv"].job.model_of(Settings()), model := worked.folder / "model.npz")
+    order = Order(worked.database, Settings(rv=RvSettings(model=model)), ANALYSES["rv"], 1, 10)
+    drain(order)
+    with zipfile.ZipFile(model, "a") as archive:
+        archive.comment = b"built again"
+    assert "rv version 4: 96 done" in worked.call("work", "rv", "--trial", rv__model=model).err
+    with pytest.raises(FibrecatError, match="Restart the workers"):
+        drain(replace(order, version=4))
 
 
 def test_planner_knows_of_new_rows_as_soon_as_a_command_ends(worked):
