@@ -5,6 +5,7 @@ from functools import cache
 from itertools import product
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 from scipy.signal import correlate, find_peaks
 
 from analysis.result import Measurement, barycentric
@@ -21,7 +22,8 @@ GRID = np.array(
 )
 WINDOW = (3500.0, 5500.0)
 REACH_KMS = 1000
-FINE = velocity_grid(*WINDOW, step_kms=1.0)
+STEP_KMS = 10  # a twelfth of a VIRUS pixel
+FINE = velocity_grid(*WINDOW, step_kms=STEP_KMS)
 SECOND_PEAK = 0.5  # of the highest
 
 
@@ -37,6 +39,18 @@ def _normalised(templates: Templates) -> tuple[Floats, Floats, Floats]:
     fluxes = [np.interp(grid, templates.wavelength, f) for f in np.exp(templates.emulator(GRID))]
     normalised = np.array([flux / boosted_median(grid, flux) for flux in fluxes], np.float32)
     return grid, normalised, normalised**2
+
+
+def _correlation(wavelength: Floats, flux: Floats, grid: Floats, model: Floats) -> Floats:
+    """At each km/s within REACH_KMS. It is so smooth that a spline fills in between our steps."""
+    fine = FINE[(wavelength[0] <= FINE) & (wavelength[-1] >= FINE)]
+    velocities = np.arange(-REACH_KMS, STEP_KMS * len(fine) + REACH_KMS, STEP_KMS)
+    template = np.interp(fine[0] * np.exp(velocities / C_KMS), grid, model)
+    data = np.interp(fine, wavelength, flux)
+    data, template = ((v - v.mean()) / (v.std() + 1e-12) for v in (data, template))
+    coarse = correlate(template, data, "valid", "fft")[::-1] / len(fine)
+    spline = CubicSpline(STEP_KMS * np.arange(len(coarse)), coarse)
+    return np.asarray(spline(np.arange(2 * REACH_KMS + 1)))
 
 
 def _measure(spectrum: Spectrum, templates: Templates) -> Measurement:
@@ -58,11 +72,7 @@ def _measure(spectrum: Spectrum, templates: Templates) -> Measurement:
     chi2 = squares @ weight - 2 * models @ product_ + ivar @ flux**2
     best = int(chi2.argmin())
 
-    fine = FINE[(wavelength[0] <= FINE) & (wavelength[-1] >= FINE)]
-    wider = fine[0] * np.exp(np.arange(-REACH_KMS, len(fine) + REACH_KMS) / C_KMS)
-    data, template = np.interp(fine, wavelength, flux), np.interp(wider, grid, models[best])
-    data, template = ((v - v.mean()) / (v.std() + 1e-12) for v in (data, template))
-    ccf = correlate(template, data, "valid", "fft")[::-1] / len(fine)
+    ccf = _correlation(wavelength, flux, grid, models[best])
     top = int(np.clip(ccf.argmax(), 20, len(ccf) - 21))
     curvature, slope, height = np.polyfit(np.arange(-20, 21), ccf[top - 20 : top + 21], 2).tolist()
     if curvature >= 0 or not 0 < height < 1 or abs(slope) > -40 * curvature:
