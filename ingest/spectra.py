@@ -33,8 +33,8 @@ class SpectraLoader(Loader):
                 for spectra in file.batches(faults.append):
                     count += len(add_spectra(connection, spectra, file.resolution, input_id))
                     shots |= {spectrum.shot_id for spectrum in spectra if spectrum.shot_id}
-                links.link(connection, links.SPECTRA, input_id)
                 links.supersede_earlier_reductions(connection, shots)
+                links.link(connection, links.SPECTRA, input_id)
                 return Stored(count, faults)
 
             yield Content(file_checksum(path), store)

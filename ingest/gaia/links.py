@@ -126,11 +126,18 @@ def _tree(table: pd.DataFrame) -> KDTree:
     return KDTree(unit_vectors(table["ra"].to_numpy(), table["dec"].to_numpy()))
 
 
+def lock_shots(connection: Connection, shot_ids: list[int]) -> None:
+    """One shot, or else all: a server has room for too few locks to take one for each."""
+    lock(connection, "shots", shared=len(shot_ids) == 1)
+    if len(shot_ids) == 1:
+        lock(connection, f"shot {shot_ids[0]}")
+
+
 def supersede_earlier_reductions(connection: Connection, shot_ids: Iterable[int]) -> None:
     """A star has one spectrum in a shot, whichever products of that shot were ingested."""
-    shots = sorted(set(shot_ids))
-    for shot_id in shots:
-        lock(connection, f"shot {shot_id}")
+    if not (shots := sorted(set(shot_ids))):
+        return
+    lock_shots(connection, shots)
     rows = connection.execute(
         """SELECT spectrum_id FROM (
                SELECT spectrum_id, max(spectrum_id) OVER (

@@ -5,7 +5,7 @@ import numpy as np
 from core.sky import coordinates, east_and_north
 from core.spectrum import Resolution
 from db.bulk import copy_in
-from db.connection import Connection, lock
+from db.connection import Connection
 from db.spectra import add_spectra
 from ingest.gaia import links
 from ingest.hetdex.patch import MAX_FIELD_RADIUS, Patch
@@ -26,7 +26,7 @@ def store_shot(
     connection: Connection, input_id: int, shot: Shot, profile: Profile, patch: Patch, sky: str
 ) -> None:
     cube_ifu = None if shot.spaxel_area is None else shot.ifu_names[0]
-    lock(connection, f"shot {shot.shot_id}")
+    links.lock_shots(connection, [shot.shot_id])
     earlier = "SELECT input_id FROM store.shots WHERE shot_id = %s AND (%s OR cube_ifu = %s)"
     retire(connection, f"input_id IN ({earlier})", shot.shot_id, cube_ifu is None, cube_ifu)
     plane = shot.to_plane(shot.vectors)
