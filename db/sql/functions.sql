@@ -1,6 +1,8 @@
 -- OFFSET 0 makes the planner look up each range in the index, whatever its estimates say.
+-- So one plan serves every call, and planning would take ten times as long as a small search.
 CREATE FUNCTION {schema}.cone(ra float8, "dec" float8, radius_arcsec float8)
-RETURNS SETOF {schema}.stars LANGUAGE sql STABLE PARALLEL SAFE SET jit = off AS $$
+RETURNS SETOF {schema}.stars LANGUAGE sql STABLE PARALLEL SAFE
+SET jit = off SET plan_cache_mode = force_generic_plan AS $$
     SELECT found.* FROM {schema}.cone_ranges($1, $2, $3) AS r, LATERAL (
         SELECT * FROM {schema}.stars AS s
         WHERE floor(s.dec * 60)::integer = r.zone AND s.ra BETWEEN r.ra_min AND r.ra_max
