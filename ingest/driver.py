@@ -16,6 +16,9 @@ from ingest.inputs import store_input
 from ingest.loader import ArchiveError, Loader, NotYetError
 from ingest.readers.files import find_files
 
+# Connecting costs as much as reading a small file, so many files are shared out in groups.
+TASKS, FILES_PER_TASK = 200, 20
+
 
 class State(StrEnum):
     ADDED = "added"
@@ -52,47 +55,67 @@ def ingest(
             todo.append(path)
         else:
             yield Outcome(path, State.UNCHANGED)
-    for _, outcome in pool.map(partial(ingest_file, database, loader), todo, "Ingesting", _fatal):
-        yield outcome
+    yield from _spread(database, loader, todo, pool, min(1 + len(todo) // TASKS, FILES_PER_TASK))
     with database.connect() as connection:
         refresh_statistics(connection)
 
 
-def _fatal(path: Path) -> Outcome:
-    return Outcome(path, State.FAILED, 0, "killed the process that read it, twice", True)
+def _spread(
+    database: Database, loader: Loader, paths: Sequence[Path], pool: Pool, size: int
+) -> Iterator[Outcome]:
+    """In groups of `size`. A group that kills its process is tried again, a file at a time."""
+    groups = [paths[i : i + size] for i in range(0, len(paths), size)]
+    task = partial(_ingest_group, database, loader)
+    suspects: list[Path] = []
+    for group, outcomes in pool.map(task, groups, "Ingesting", if_fatal=lambda _: []):
+        yield from outcomes
+        suspects += [] if outcomes else group
+    if size > 1 and suspects:
+        yield from _spread(database, loader, suspects, pool, 1)
+        return
+    for path in suspects:
+        yield Outcome(path, State.FAILED, 0, "killed the process that read it, twice", True)
 
 
-def ingest_file(database: Database, loader: Loader, path: Path) -> Outcome:
+def _ingest_group(database: Database, loader: Loader, paths: Sequence[Path]) -> list[Outcome]:
+    outcomes = []
     with database.connect() as connection:
-        key = lock_key(f"{loader.kind} {path}")
-        connection.execute("SELECT pg_advisory_lock(%s::bigint)", [key])
-        stamp = ""
-        try:
-            stamp = loader.stamp(path)
-            with loader.read(connection, path) as content, connection.transaction():
-                input_id, stored = store_input(connection, loader, path, content)
-                if loader.stamp(path) != stamp:
-                    raise NotYetError("changed while it was read")
-                faults = _summary(stored.faults) if stored else None
-                _remember(connection, loader, path, stamp, "done", faults, input_id)
-        except NotYetError as error:
-            outcome = Outcome(path, State.WAITING, 0, str(error), isinstance(error, ArchiveError))
-        except OSError as error:
-            # A permission or a disk can be mended without the file changing: try again next time.
-            outcome, stamp = Outcome(path, State.FAILED, 0, error.strerror or str(error), True), ""
-        except OperationalError:
-            raise
-        except Exception as error:  # whatever one file causes must not stop the rest
-            outcome = Outcome(path, State.FAILED, 0, describe(error), True)
-            if not path.exists() or loader.stamp(path) != stamp:
-                outcome = Outcome(path, State.WAITING, 0, "changed while it was read")
-        else:
-            if stored is None:
-                return Outcome(path, State.UNCHANGED)
-            return Outcome(path, State.ADDED, stored.rows, faults, faults is not None)
-        if path.exists():
-            _remember(connection, loader, path, stamp, outcome.state.value, outcome.message, None)
-        return outcome
+        for path in paths:
+            key = lock_key(f"{loader.kind} {path}")
+            connection.execute("SELECT pg_advisory_lock(%s::bigint)", [key])
+            outcomes.append(_ingest_file(connection, loader, path))
+            connection.execute("SELECT pg_advisory_unlock(%s::bigint)", [key])
+    return outcomes
+
+
+def _ingest_file(connection: Connection, loader: Loader, path: Path) -> Outcome:
+    stamp = ""
+    try:
+        stamp = loader.stamp(path)
+        with loader.read(connection, path) as content, connection.transaction():
+            input_id, stored = store_input(connection, loader, path, content)
+            if loader.stamp(path) != stamp:
+                raise NotYetError("changed while it was read")
+            faults = _summary(stored.faults) if stored else None
+            _remember(connection, loader, path, stamp, "done", faults, input_id)
+    except NotYetError as error:
+        outcome = Outcome(path, State.WAITING, 0, str(error), isinstance(error, ArchiveError))
+    except OSError as error:
+        # A permission or a disk can be mended without the file changing: try again next time.
+        outcome, stamp = Outcome(path, State.FAILED, 0, error.strerror or str(error), True), ""
+    except OperationalError:
+        raise
+    except Exception as error:  # whatever one file causes must not stop the rest
+        outcome = Outcome(path, State.FAILED, 0, describe(error), True)
+        if not path.exists() or loader.stamp(path) != stamp:
+            outcome = Outcome(path, State.WAITING, 0, "changed while it was read")
+    else:
+        if stored is None:
+            return Outcome(path, State.UNCHANGED)
+        return Outcome(path, State.ADDED, stored.rows, faults, faults is not None)
+    if path.exists():
+        _remember(connection, loader, path, stamp, outcome.state.value, outcome.message, None)
+    return outcome
 
 
 def _summary(faults: Sequence[str]) -> str | None:

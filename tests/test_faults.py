@@ -139,3 +139,24 @@ def test_full_disk_during_export_leaves_nothing_behind(worked):
         enlarge()
         worked.run(*command)
         worked.run("release", "verify", disk / "out")
+
+
+DEADLY_FILE = """
+import os
+from ingest import driver, spectra
+
+def open_spectra(path, real=spectra.open_spectra):
+    return os._exit(9) if path.name == "4.fits" else real(path)
+
+spectra.open_spectra, driver.TASKS = open_spectra, 3
+"""
+
+
+def test_file_that_kills_its_process_is_named_and_the_rest_of_its_group_are_kept(catalogue):
+    for number in range(8):
+        write_random_table(catalogue.folder / f"{number}.fits", 1, seed=number)
+    (catalogue.folder / "sitecustomize.py").write_text(DEADLY_FILE)
+    sabotaged = {"PYTHONPATH": str(catalogue.folder)}
+    result = catalogue.call("ingest", "spectra", ".", "-j2", environment=sabotaged, status=1)
+    assert result.err.count("killed the process") == result.err.count("4.fits") == 1
+    assert catalogue.count("vac.spectra") == 7
