@@ -30,7 +30,7 @@ _FIRST_SEEN: dict[Path, str] = {}
 class Analysis:
     """The science is the package `analysis.NAME`, and its settings are the section NAME.
 
-    Its module `job` gives `model_of(settings)`, the path of its model. An analysis of single
+    Its module `job` gives `model_of(settings)`, its model's path or None. An analysis of single
     spectra has a `table`, and gives `batch_size(settings)` and `analyser(settings)`, which turns
     spectra into dataclasses with that table's columns. One of the whole survey gives `run`.
     Modules in `derived` give `update(connection, table, version)`, for rows that follow from
@@ -62,12 +62,12 @@ class Analysis:
         sources = [_checksum(path) for path in (*own, *(ROOT / p for p in SHARED_SCIENCE))]
         chosen = self.section(settings).model_dump(exclude={"model"})
         model = self.job.model_of(settings)
-        physics = read_about(model)["physics"]
+        checksum, physics = (_checksum(model), read_about(model)["physics"]) if model else ("", "")
         if chosen.get("engine") == "sme":
             physics = "NLTE" if chosen["nlte"] else "LTE"
         chosen = {key: _portable(value) for key, value in chosen.items()}
         revision = fingerprint(sources)[:12]
-        return Identity(self.name, self.resolution, revision, chosen, _checksum(model), physics)
+        return Identity(self.name, self.resolution, revision, chosen, checksum, physics)
 
     def confirm(self, connection: Connection, settings: Settings, version: int) -> None:
         """Refuse to write under a version that is not what this process would compute."""

@@ -7,7 +7,7 @@ from psycopg import sql
 from db.connection import Connection
 from db.glossary import RELATIONS
 
-COMPARED = ("stars", "spectra", "radial_velocities", "candidates", "uves_parameters")
+COMPARED = [name for name, r in RELATIONS.items() if r.key in (("source_id",), ("spectrum_id",))]
 BOOKKEEPING = {"version", "run_id"}
 
 
