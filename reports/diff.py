@@ -31,18 +31,31 @@ class Difference:
 
 
 def compare(connection: Connection, first: str, second: str) -> list[Difference]:
-    return [_compare(connection, first, second, relation) for relation in COMPARED]
+    """In the tables and columns that both releases have."""
+    shared = {name: _shared_columns(connection, first, second, name) for name in COMPARED}
+    return [
+        _compare(connection, first, second, name, shared[name]) for name in COMPARED if shared[name]
+    ]
 
 
-def _compare(connection: Connection, first: str, second: str, relation: str) -> Difference:
-    (key,) = RELATIONS[relation].key
-    shared = connection.execute(
+def _shared_columns(
+    connection: Connection, first: str, second: str, relation: str
+) -> dict[str, bool]:
+    """Each with whether it is a floating-point number."""
+    rows = connection.execute(
         """SELECT column_name, data_type IN ('real', 'double precision')
            FROM information_schema.columns WHERE table_name = %s AND table_schema IN (%s, %s)
            GROUP BY 1, 2 HAVING count(*) = %s ORDER BY min(ordinal_position)""",
         [relation, first, second, len({first, second})],
     )
-    columns = {name: is_float for name, is_float in shared if name not in {key, *BOOKKEEPING}}
+    passed_over = {*RELATIONS[relation].key, *BOOKKEEPING}
+    return {name: is_float for name, is_float in rows if name not in passed_over}
+
+
+def _compare(
+    connection: Connection, first: str, second: str, relation: str, columns: dict[str, bool]
+) -> Difference:
+    (key,) = RELATIONS[relation].key
     both = "a.{key} = b.{key}"
     measures = [
         "count(*) FILTER (WHERE a.{key} IS NULL)",

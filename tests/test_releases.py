@@ -88,3 +88,12 @@ def test_backup_moves_a_catalogue_with_its_releases_between_servers(worked, priv
     write_random_table(shared.folder / "t.fits", 2)
     shared.run("ingest", "spectra", "t.fits")
     assert "2 done" in shared.run("work", "rv").err
+
+
+def test_difference_passes_over_a_table_that_an_older_release_lacks(worked):
+    worked.run("release", "create", "dr2")
+    with worked.database.connect() as connection:
+        connection.execute("DROP TABLE dr1.uves_parameters")
+    lines = worked.run("release", "diff", "dr1", "dr2").out.splitlines()
+    listed = [line.split()[0] for line in lines]
+    assert listed == ["table", "stars", "spectra", "radial_velocities", "candidates"]
