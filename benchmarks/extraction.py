@@ -62,7 +62,7 @@ def read_fibres(path):
         return file["Data/Fibers"][:]
 
 
-def speed(copies=8):
+def speed(copies=16):
     """The cost of each further shot, since a run pays for starting Python only once."""
     with scratch() as catalogue:
         shots = catalogue.folder / "shots"
@@ -75,17 +75,15 @@ def speed(copies=8):
                 file["Shot"][:] = header
         catalogue.run("ingest", "gaia", shots / "gaia.csv")
         plain = np.median([seconds(lambda: read_fibres(first)) for _ in range(5)])
-        # Each run has other settings than the last, and so reads every file again.
-        one, every, both = (
-            catalogue.run(
-                "ingest", "hetdex", path, "--offline", "--jobs", jobs, "--data-release", release
-            )
-            for path, jobs, release in (
-                (first, 1, "hdr1"),
-                (shots, 1, "hdr2"),
-                (shots, 2, "hdr1.1"),
-            )
-        )
+
+        def ingest(path, jobs, release):
+            """Another data release than the last run's has every file read again."""
+            options = "--offline", f"--jobs={jobs}", f"--data-release={release}"
+            return catalogue.run("ingest", "hetdex", path, *options)
+
+        ingest(first, 1, "hdr1.2")  # Numba compiles once for each installation
+        one = ingest(first, 1, "hdr1")
+        every, both = ingest(shots, 1, "hdr2"), ingest(shots, 2, "hdr1.1")
         each = (every.seconds - one.seconds) / (copies - 1)
         print(f"plain read {plain:.2f} s; each full shot {each:.2f} s, {each / plain:.2f} of it")
         print(f"one shot: {one}; {copies} shots: {every}; with two jobs: {both}")

@@ -8,7 +8,7 @@ import shutil
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import scratch
+from benchmarks.harness import DATA, scratch
 from benchmarks.inputs import write_flames_spectra, write_spectrum_table
 from benchmarks.queries import time_cookbook, time_look_ups
 from benchmarks.speed import exports
@@ -66,6 +66,8 @@ def time_ingest_and_work(catalogue):
         "work candidates",
         "work uves",
         "fit uves/0.fits",
+        f"fit {DATA}/lowres/native/spec-55859-F5902_sp03-232.fits.gz",
+        "models show",
     )
     time_commands(catalogue, "work rv --trial", rv__method="ccf")
 
@@ -77,6 +79,8 @@ def time_publishing(catalogue, release, earlier):
         "work",
         "retry",
         "versions list",
+        "versions adopt 1",
+        "release list",
         f"release create {release}",
         f"release diff {earlier} {release}",
         f"release export {release} --out files",
@@ -88,15 +92,15 @@ def time_publishing(catalogue, release, earlier):
     print("query, every star:", catalogue.run("query", "TABLE vac.stars", "--out", "stars.fits"))
     time_cookbook(catalogue)
     time_look_ups(catalogue)
-    print(
-        "database:", catalogue.table("SELECT pg_database_size('postgres') / 1e6").iloc[0, 0], "MB"
-    )
+    size = catalogue.table("SELECT pg_database_size('postgres')").iloc[0, 0]
+    print(f"database: {size / 1e6:.0f} MB")
 
 
 def time_copying_pixels(catalogue, release):
     time_commands(catalogue, f"release export {release} --out all --format parquet --spectra")
     shutil.rmtree(catalogue.folder / "all")
     time_commands(catalogue, "db backup backup")
+    print(f"backup: {(catalogue.folder / 'backup').stat().st_size / 1e6:.0f} MB")
     with scratch() as other:
         print("db restore:", other.run("db", "restore", catalogue.folder / "backup"))
     (catalogue.folder / "backup").unlink()

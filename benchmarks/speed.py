@@ -59,14 +59,10 @@ def low_resolution():
     rest = rest_frame(spectra, rows["shift"].to_numpy(), CandidatesSettings())
     features, maps = model_basis(load_model()).project(rest), [rows[["x", "y"]].to_numpy()]
     peer = seconds(lambda: maps.append(TSNE(random_state=0).fit(features)))
-    print(
-        f"work candidates: {candidates}; openTSNE {peer:.1f} s; "
-        f"{peer / candidates.seconds:.1f} times"
-    )
-    print(
-        "neighbours kept, ours and openTSNE's:",
-        [f"{neighbours_kept(features, m):.2f}" for m in maps],
-    )
+    ratio = peer / candidates.seconds
+    print(f"work candidates: {candidates}; openTSNE {peer:.1f} s; {ratio:.1f} times")
+    ours, theirs = (neighbours_kept(features, points) for points in maps)
+    print(f"neighbours kept: {ours:.2f}; by openTSNE {theirs:.2f}")
 
 
 def pysme_seconds():
@@ -89,11 +85,8 @@ def pysme_seconds():
     grid.interp, grid.source = "RHOX", "marcs"
     table = np.asarray(grid)
     for i, (teff, logg, feh, _) in enumerate(nodes):
-        values = vars(marcs.at(Star(teff, logg, feh, 1.0))) | {
-            "teff": teff,
-            "logg": logg,
-            "monh": feh,
-        }
+        values = vars(marcs.at(Star(teff, logg, feh, 1.0)))
+        values |= {"teff": teff, "logg": logg, "monh": feh}
         values |= {"wlstd": 5000, "opflag": 1, "vturb": 1, "lonh": 1.5, "radius": 0, "height": 0}
         values |= {"tau": values["rhox"], "abund": Abund.solar()("sme", raw=True)}
         for name, value in values.items():
@@ -109,10 +102,8 @@ def pysme_seconds():
 
     sme = SME_Structure()
     sme.teff, sme.logg, sme.vmic, sme.vmac, sme.vsini = 5600, 4.2, 1.2, 0, 4
-    sme.abund, sme.linelist = (
-        Abund(-0.1, "grevesse2007"),
-        LineList(lines[near].reset_index(drop=True)),
-    )
+    sme.abund = Abund(-0.1, "grevesse2007")
+    sme.linelist = LineList(lines[near].reset_index(drop=True))
     sme.wave, sme.spec = [p[:, 0] for p in pieces], [p[:, 1] for p in pieces]
     sme.uncs = [np.full(len(p), 0.01) for p in pieces]
     sme.iptype, sme.ipres, sme.cscale_flag, sme.vrad_flag = "gauss", 47_000, "none", "none"
@@ -131,10 +122,8 @@ def high_resolution(count=200):
         print("ingest uves:", catalogue.run("ingest", "uves", "uves", "--jobs", 1))
         ours = catalogue.run("work", "uves", "--jobs", 1)
     peer = pysme_seconds()
-    print(
-        f"work uves: {ours} for {count}; PySME {peer:.0f} s each; "
-        f"{peer * count / ours.seconds:.0f} times"
-    )
+    ratio = peer * count / ours.seconds
+    print(f"work uves: {ours} for {count}; PySME {peer:.0f} s each; {ratio:.0f} times")
 
 
 def two_workers(count=500):
@@ -142,12 +131,8 @@ def two_workers(count=500):
         write_flames_spectra(catalogue.folder / "uves", count)
         catalogue.run("ingest", "uves", "uves")
         # Another starting value makes another version, and so the same work again.
-        one, two = (
-            catalogue.run(
-                "work", "uves", "--jobs", jobs, uves__start=f'{{"vsini": {2 + jobs / 100}}}'
-            )
-            for jobs in (1, 2)
-        )
+        one = catalogue.run("work", "uves", "--jobs=1", uves__start__vsini=2.01)
+        two = catalogue.run("work", "uves", "--jobs=2", uves__start__vsini=2.02)
     print(f"one worker: {one}; two: {two}; {one.seconds / two.seconds:.2f} times")
 
 
