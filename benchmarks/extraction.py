@@ -1,5 +1,7 @@
 """Extraction against the truth of simulated shots, and its speed against reading a shot."""
 
+import itertools
+import os
 import shutil
 
 import h5py
@@ -62,7 +64,7 @@ def read_fibres(path):
         return file["Data/Fibers"][:]
 
 
-def speed(copies=16):
+def speed(copies=20):
     """The cost of each further shot, since a run pays for starting Python only once."""
     with scratch() as catalogue:
         shots = catalogue.folder / "shots"
@@ -74,19 +76,21 @@ def speed(copies=16):
                 header["shotid"] += number
                 file["Shot"][:] = header
         catalogue.run("ingest", "gaia", shots / "gaia.csv")
-        plain = np.median([seconds(lambda: read_fibres(first)) for _ in range(5)])
+        files, releases = sorted(shots.glob("*.h5")), (f"hdr1.{n}" for n in itertools.count())
 
-        def ingest(path, jobs, release):
-            """Another data release than the last run's has every file read again."""
-            options = "--offline", f"--jobs={jobs}", f"--data-release={release}"
-            return catalogue.run("ingest", "hetdex", path, *options)
+        def ingest(count, jobs):
+            """The best of three runs. Another data release has every file read again."""
+            command = "ingest", "hetdex", *files[:count], "--offline", f"--jobs={jobs}"
+            runs = [catalogue.run(*command, f"--data-release={next(releases)}") for _ in range(3)]
+            return min(runs, key=lambda run: run.seconds)
 
-        ingest(first, 1, "hdr1.2")  # Numba compiles once for each installation
-        one = ingest(first, 1, "hdr1")
-        every, both = ingest(shots, 1, "hdr2"), ingest(shots, 2, "hdr1.1")
-        each = (every.seconds - one.seconds) / (copies - 1)
-        print(f"plain read {plain:.2f} s; each full shot {each:.2f} s, {each / plain:.2f} of it")
-        print(f"one shot: {one}; {copies} shots: {every}; with two jobs: {both}")
+        os.sync()
+        plain = np.median([seconds(lambda: read_fibres(first)) for _ in range(7)])
+        for jobs in (1, 2):
+            few, every = ingest(2, jobs), ingest(copies, jobs)
+            each = (every.seconds - few.seconds) / (copies - 2)
+            print(f"{jobs} jobs: 2 shots {few}; {copies} shots {every}")
+            print(f"each further shot {each:.2f} s, {each / plain:.2f} of a plain read")
 
 
 if __name__ == "__main__":
