@@ -157,6 +157,7 @@ def test_file_that_kills_its_process_is_named_and_the_rest_of_its_group_are_kept
         write_random_table(catalogue.folder / f"{number}.fits", 1, seed=number)
     (catalogue.folder / "sitecustomize.py").write_text(DEADLY_FILE)
     sabotaged = {"PYTHONPATH": str(catalogue.folder)}
-    result = catalogue.call("ingest", "spectra", ".", "-j2", environment=sabotaged, status=1)
+    files = sorted(catalogue.folder.glob("*.fits"))
+    result = catalogue.call("ingest", "spectra", *files, environment=sabotaged, status=1)
     assert result.err.count("killed the process") == result.err.count("4.fits") == 1
     assert catalogue.count("vac.spectra") == 7

@@ -108,7 +108,8 @@ def test_bad_files_are_named_and_the_rest_go_on(catalogue, survey):
     }
     for name, (content, _) in bad.items():
         (catalogue.folder / name).write_bytes(content)
-    lines = catalogue.run("ingest", "uves", *bad, "absent.fits", good, status=1).err.splitlines()
+    result = catalogue.run("ingest", "uves", *bad, "absent.fits", good, "-j1", status=1)
+    lines = result.err.splitlines()
     for line, (name, (_, cause)) in zip(lines, bad.items(), strict=False):
         assert f"{name}: " in line
         assert cause in line

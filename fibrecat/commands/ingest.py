@@ -30,7 +30,6 @@ app = group("Add Gaia rows, shots, spectra or labels. Running it again adds noth
 Paths = Annotated[
     list[Path], typer.Argument(metavar="PATH...", help="Files, or folders to search.")
 ]
-FEW_FILES = 20  # for which starting processes costs more than it saves
 
 
 def _load(database: "Database", loader: "Loader", paths: list[Path], pool: Pool) -> bool:
@@ -48,11 +47,6 @@ def _load(database: "Database", loader: "Loader", paths: list[Path], pool: Pool)
     files = ", ".join(f"{count} {state}" for state, count in states.items()) or "none found"
     say(f"Added {rows} {loader.noun}. Files: {files}.")
     return fine
-
-
-def _pool(paths: list[Path], jobs: int | None) -> Pool:
-    few = len(paths) < FEW_FILES and not any(path.is_dir() for path in paths)
-    return Pool(jobs or (1 if few else None))
 
 
 def _use_release(connection: "Connection", settings: "GaiaSettings") -> None:
@@ -150,7 +144,7 @@ def spectra(paths: Paths, jobs: Jobs = None) -> None:
     """Load low-resolution spectra: spectrum tables, and LAMOST, SDSS or HETDEX files."""
     from ingest.spectra import SpectraLoader
 
-    raise typer.Exit(not _load(configured()[1], SpectraLoader(), paths, _pool(paths, jobs)))
+    raise typer.Exit(not _load(configured()[1], SpectraLoader(), paths, Pool(jobs)))
 
 
 @app.command()
@@ -173,7 +167,7 @@ def uves(
     settings, database = configured()
     names = read_objects(objects) if objects else {}
     loader = UvesLoader(partial(check, settings), stated(resolving_power, frame, medium), names)
-    raise typer.Exit(not _load(database, loader, paths, _pool(paths, jobs)))
+    raise typer.Exit(not _load(database, loader, paths, Pool(jobs)))
 
 
 @app.command()
