@@ -1,7 +1,7 @@
 """Keeping zero points and the like in step with the labels, Gaia rows and results behind them."""
 
-from analysis.registry import ANALYSES
-from db.connection import Connection, lock
+from fibrecat.analysis.registry import ANALYSES
+from fibrecat.db.connection import Connection, lock
 
 
 def settle(connection: Connection) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats
+from fibrecat.core.arrays import Floats
 
 TEFF_PIVOT = 5000.0
 JITTER = 1e-9

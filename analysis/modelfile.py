@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from core.errors import naming, parsing
-from core.files import atomically
+from fibrecat.core.errors import naming, parsing
+from fibrecat.core.files import atomically
 
 SHIPPED = Path(__file__).parent / "models"
 LOW_RESOLUTION, HIGH_RESOLUTION = SHIPPED / "lowres.npz", SHIPPED / "highres.npz"

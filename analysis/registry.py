@@ -6,13 +6,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from core.checksums import file_checksum, fingerprint
-from core.errors import FibrecatError
-from core.settings import AnalysisSettings, Settings
-from core.spectrum import Resolution
-from db import versions
-from db.connection import Connection
-from db.versions import Identity
+from fibrecat.core.checksums import file_checksum, fingerprint
+from fibrecat.core.errors import FibrecatError
+from fibrecat.core.settings import AnalysisSettings, Settings
+from fibrecat.core.spectrum import Resolution
+from fibrecat.db import versions
+from fibrecat.db.connection import Connection
+from fibrecat.db.versions import Identity
 
 ROOT = Path(__file__).parents[1]
 SHARED_SCIENCE = (
@@ -44,7 +44,7 @@ class Analysis:
 
     @property
     def job(self) -> Any:
-        return import_module(f"analysis.{self.name}.job")
+        return import_module(f"fibrecat.analysis.{self.name}.job")
 
     def section(self, settings: Settings) -> AnalysisSettings:
         chosen: AnalysisSettings = getattr(settings, self.name)
@@ -52,11 +52,11 @@ class Analysis:
 
     def update_derived(self, connection: Connection, version: int) -> None:
         for module in self.derived:
-            import_module(f"analysis.{module}").update(connection, self.table, version)
+            import_module(f"fibrecat.analysis.{module}").update(connection, self.table, version)
 
     def identity(self, settings: Settings) -> Identity:
         """Files count by content, so that machines with different paths agree."""
-        from analysis.modelfile import read_about
+        from fibrecat.analysis.modelfile import read_about
 
         own = sorted((ROOT / "analysis" / self.name).glob("*.py"))
         sources = [_checksum(path) for path in (*own, *(ROOT / p for p in SHARED_SCIENCE))]

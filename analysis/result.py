@@ -1,13 +1,17 @@
 """What every fit of a spectrum gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from core.wavelengths import add_velocities
+from fibrecat.core.arrays import Floats
+from fibrecat.core.wavelengths import add_velocities
 
 
 @dataclass(frozen=True)
 class Measurement:
-    """`shift` is the velocity in the spectrum's own frame, and `rv` in the barycentre's."""
+    """`shift` is the velocity in the spectrum's own frame, and `rv` in the barycentre's.
+
+    `solution` holds whatever its analysis needs to draw the model again, continuum included.
+    """
 
     flags: int
     shift: float | None = None
@@ -21,6 +25,7 @@ class Measurement:
     feh: float | None = None
     feh_err: float | None = None
     chi2: float | None = None
+    solution: Floats | None = field(default=None, compare=False, repr=False)
 
 
 def barycentric(shift: float, barycorr: float | None) -> float | None:

@@ -7,16 +7,16 @@ from datetime import datetime
 from functools import partial
 from typing import TypeVar
 
-from analysis.derived import settle
-from analysis.registry import Analysis
-from analysis.worker import Order, drain
-from core.parallel import Pool
-from core.progress import on_terminal, progress_bar
-from core.settings import Settings
-from db import queue, versions
-from db.connection import Connection, Database, scalar
-from db.patience import patiently
-from db.statistics import refresh_statistics
+from fibrecat.analysis.derived import settle
+from fibrecat.analysis.registry import Analysis
+from fibrecat.analysis.worker import Order, drain
+from fibrecat.core.parallel import Pool
+from fibrecat.core.progress import on_terminal, progress_bar
+from fibrecat.core.settings import Settings
+from fibrecat.db import queue, versions
+from fibrecat.db.connection import Connection, Database, scalar
+from fibrecat.db.patience import patiently
+from fibrecat.db.statistics import refresh_statistics
 
 Result = TypeVar("Result")
 FRUITLESS_DEATHS = 8

@@ -10,15 +10,15 @@ from typing import Any
 
 import psycopg
 
-from analysis.registry import Analysis
-from core.errors import describe
-from core.settings import Settings
-from db import queue
-from db.bulk import copy_in
-from db.connection import Connection, Database
-from db.patience import patiently
-from db.queue import Claimant
-from db.spectra import load_spectra
+from fibrecat.analysis.registry import Analysis
+from fibrecat.core.errors import describe
+from fibrecat.core.settings import Settings
+from fibrecat.db import queue
+from fibrecat.db.bulk import copy_in
+from fibrecat.db.connection import Connection, Database
+from fibrecat.db.patience import patiently
+from fibrecat.db.queue import Claimant
+from fibrecat.db.spectra import load_spectra
 
 IDLE_S = 0.05
 

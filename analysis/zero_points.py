@@ -8,9 +8,9 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from analysis.statistics import scatter
-from core.arrays import Floats
-from db.connection import Connection
+from fibrecat.analysis.statistics import scatter
+from fibrecat.core.arrays import Floats
+from fibrecat.db.connection import Connection
 
 MIN_REFERENCES, MIN_REPEATS = 10, 15
 MEDIAN_EFFICIENCY = 1.2533

@@ -8,8 +8,8 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from analysis.statistics import scatter
 from benchmarks.harness import make_shots, scratch, seconds
+from fibrecat.analysis.statistics import scatter
 
 HARD = (
     "--pairs 0.25 --cosmic-rays 1e-4 --beta 3.9 --seeing-slope -0.2 --seeing-error 0.08 "

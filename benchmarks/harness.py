@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from db.bulk import read_frame
-from db.connection import Database
-from db.embedded import EmbeddedServer
+from fibrecat.db.bulk import read_frame
+from fibrecat.db.connection import Database
+from fibrecat.db.embedded import EmbeddedServer
 
 SHARED = Path(os.environ.get("SHARED", Path(__file__).parents[2] / "shared"))
 DATA = SHARED / "data"

@@ -6,9 +6,9 @@ from astropy.io import fits
 from scipy.ndimage import gaussian_filter1d
 
 from benchmarks.harness import DATA
-from core import virus
-from core.wavelengths import C_KMS
-from ingest.readers.highres import read_high_resolution
+from fibrecat.core import virus
+from fibrecat.core.wavelengths import C_KMS
+from fibrecat.ingest.readers.highres import read_high_resolution
 
 
 def write_spectrum_table(path, count, seed, stars=None):

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
-from analysis.synthesis.misfits import with_misfits
-from analysis.uves.fit import fit_spectrum
-from analysis.uves.model import load_model
-from analysis.uves.parameters import summarise
 from benchmarks.harness import DATA
-from core.flags import flag_names
-from core.settings import UvesSettings
-from ingest.readers.highres import read_high_resolution
+from fibrecat.analysis.synthesis.misfits import with_misfits
+from fibrecat.analysis.uves.fit import fit_spectrum
+from fibrecat.analysis.uves.model import load_model
+from fibrecat.analysis.uves.parameters import summarise
+from fibrecat.core.flags import flag_names
+from fibrecat.core.settings import UvesSettings
+from fibrecat.ingest.readers.highres import read_high_resolution
 
 LABELS = ["teff", "logg", "feh"]
 CALIBRATORS = ["Sun", "gamCep"]

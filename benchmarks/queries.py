@@ -5,7 +5,7 @@ from contextlib import chdir
 import numpy as np
 
 from benchmarks.harness import seconds
-from db.queue import Claimant
+from fibrecat.db.queue import Claimant
 from tests.harness import cookbook
 
 LOOK_UPS = {

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from analysis.candidates.features import model_basis, rest_frame
-from analysis.rv.model import load_model
 from benchmarks.harness import DATA, scratch, seconds
 from benchmarks.inputs import write_flames_spectra, write_spectrum_table
-from core import virus
-from core.settings import CandidatesSettings
-from db.spectra import load_spectra
+from fibrecat.analysis.candidates.features import model_basis, rest_frame
+from fibrecat.analysis.rv.model import load_model
+from fibrecat.core import virus
+from fibrecat.core.settings import CandidatesSettings
+from fibrecat.db.spectra import load_spectra
 
 SPECTRA = 14_000
 
@@ -73,10 +73,10 @@ def pysme_seconds():
     from pysme.sme import SME_Structure
     from pysme.solve import solve
 
-    from analysis.star import Star
-    from analysis.synthesis.atmospheres import read_atmospheres
-    from analysis.synthesis.linelists import read_line_lists
-    from analysis.uves.model import load_model as high_resolution_model
+    from fibrecat.analysis.star import Star
+    from fibrecat.analysis.synthesis.atmospheres import read_atmospheres
+    from fibrecat.analysis.synthesis.linelists import read_line_lists
+    from fibrecat.analysis.uves.model import load_model as high_resolution_model
 
     logging.getLogger("pysme").setLevel(logging.ERROR)
     marcs = read_atmospheres(DATA / "physics/marcs_apogee_solarscaled.mod.xz")
@@ -140,7 +140,7 @@ def exports(catalogue, release):
     """Against pandas, for the same tables."""
     from sqlalchemy import create_engine
 
-    from db.glossary import RELATIONS
+    from fibrecat.db.glossary import RELATIONS
 
     engine = create_engine("postgresql+psycopg://", creator=catalogue.connect)
     names = [name for name, about in RELATIONS.items() if about.key and "labels" not in name]

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from analysis import modelfile
-from analysis.rv.model import load_model
-from analysis.statistics import scatter
-from analysis.synthesis.correction import Library, corrected
 from benchmarks.harness import DATA, make_shots, scratch
-from ingest.readers.references import read_library
+from fibrecat.analysis import modelfile
+from fibrecat.analysis.rv.model import load_model
+from fibrecat.analysis.statistics import scatter
+from fibrecat.analysis.synthesis.correction import Library, corrected
+from fibrecat.ingest.readers.references import read_library
 
 MILES = DATA / "lowres/miles.npz"
 FOLDS = 3

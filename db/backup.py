@@ -5,12 +5,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from core.errors import BadInputError, FibrecatError
-from core.files import atomically
-from db.clients import client_environment, public_url
-from db.connection import Database, revision, scalar
-from db.embedded import program
-from db.members import share_everything
+from fibrecat.core.errors import BadInputError, FibrecatError
+from fibrecat.core.files import atomically
+from fibrecat.db.clients import client_environment, public_url
+from fibrecat.db.connection import Database, revision, scalar
+from fibrecat.db.embedded import program
+from fibrecat.db.members import share_everything
 
 # Servers before 17 reject the first. Debian's 15.20 dumps the second, which others reject.
 UNPORTABLE = re.compile(

@@ -11,8 +11,8 @@ from psycopg.abc import Buffer
 from psycopg.adapt import Dumper, Loader
 from psycopg.pq import Format
 
-from core.arrays import Floats
-from db.connection import Connection, Query
+from fibrecat.core.arrays import Floats
+from fibrecat.db.connection import Connection, Query
 
 if TYPE_CHECKING:
     import pandas as pd

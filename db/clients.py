@@ -6,8 +6,8 @@ from urllib.parse import quote, urlencode
 
 from psycopg.conninfo import conninfo_to_dict
 
-from db.connection import Database
-from db.embedded import program
+from fibrecat.db.connection import Database
+from fibrecat.db.embedded import program
 
 
 def public_url(database: Database) -> str:

@@ -11,8 +11,8 @@ import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 
-from core.errors import FibrecatError, UsageError
-from db.embedded import EmbeddedServer
+from fibrecat.core.errors import FibrecatError, UsageError
+from fibrecat.db.embedded import EmbeddedServer
 
 Connection = psycopg.Connection[Any]
 Query = str | sql.SQL | sql.Composed
@@ -75,7 +75,7 @@ class Database:
         connection = self.connect_as_is()
         found, wanted = revision(connection), latest_revision()
         if found is None:
-            from db.migrate import upgrade
+            from fibrecat.db.migrate import upgrade
 
             upgrade(self)
         elif found != wanted:

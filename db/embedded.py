@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from core.checksums import fingerprint
-from core.errors import FibrecatError
+from fibrecat.core.checksums import fingerprint
+from fibrecat.core.errors import FibrecatError
 
 MAJOR_VERSION = 18
 LONGEST_SOCKET_PATH = 100

@@ -4,8 +4,8 @@ import secrets
 
 from psycopg import sql
 
-from core.errors import UsageError
-from db.connection import Connection, scalar
+from fibrecat.core.errors import UsageError
+from fibrecat.db.connection import Connection, scalar
 
 
 def _group(connection: Connection) -> str:

@@ -3,7 +3,7 @@
 from alembic import command
 from alembic.config import Config
 
-from db.connection import MIGRATIONS, Database
+from fibrecat.db.connection import MIGRATIONS, Database
 
 
 def upgrade(database: Database) -> None:

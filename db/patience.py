@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import psycopg
 
-from db.connection import Connection, Database, UnreachableError
-from db.embedded import EmbeddedServerError
+from fibrecat.db.connection import Connection, Database, UnreachableError
+from fibrecat.db.embedded import EmbeddedServerError
 
 Result = TypeVar("Result")
 

@@ -4,9 +4,9 @@ import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from core.spectrum import Resolution
-from db.connection import Connection, lock, scalar
-from db.statements import statement
+from fibrecat.core.spectrum import Resolution
+from fibrecat.db.connection import Connection, lock, scalar
+from fibrecat.db.statements import statement
 
 ALONE_AFTER = 2  # attempts in a batch, after which a spectrum is tried by itself
 MAX_DEATHS = 3  # of workers that held nothing else

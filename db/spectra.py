@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.arrays import Floats
-from core.spectrum import Frame, Resolution, Spectrum
-from db import queue
-from db.bulk import array_cursor, copy_in, new_ids
-from db.connection import Connection
+from fibrecat.core.arrays import Floats
+from fibrecat.core.spectrum import Frame, Resolution, Spectrum
+from fibrecat.db import queue
+from fibrecat.db.bulk import array_cursor, copy_in, new_ids
+from fibrecat.db.connection import Connection
 
 _ARRAYS = ("flux", "flux_err", "coverage", "continuum")
 _SCALARS = ["name", "object", "exposure", "instrument", "resolving_power", "barycorr"]

@@ -9,5 +9,5 @@ from psycopg import sql
 @cache
 def statement(name: str, schema: str = "vac") -> sql.Composed:
     """The text of `db/sql/NAME.sql`, for `vac` or for a release's schema."""
-    text = (files("db") / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+    text = (files("fibrecat.db") / "sql" / f"{name}.sql").read_text(encoding="utf-8")
     return sql.SQL(text).format(schema=sql.Identifier(schema))

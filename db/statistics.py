@@ -2,7 +2,7 @@
 
 from psycopg import sql
 
-from db.connection import Connection
+from fibrecat.db.connection import Connection
 
 _GROWN = """SELECT relname
             FROM pg_class, (SELECT current_setting('block_size')::integer AS page) AS sizes

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from core.spectrum import Resolution
-from db import queue
-from db.connection import Connection, scalar
+from fibrecat.core.spectrum import Resolution
+from fibrecat.db import queue
+from fibrecat.db.connection import Connection, scalar
 
 LISTED = 100
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
-from core.checksums import fingerprint
-from core.errors import UsageError
-from core.spectrum import Resolution
-from db import queue
-from db.connection import Connection, lock, scalar
+from fibrecat.core.checksums import fingerprint
+from fibrecat.core.errors import UsageError
+from fibrecat.core.spectrum import Resolution
+from fibrecat.db import queue
+from fibrecat.db.connection import Connection, lock, scalar
 
 LIBRARIES = ("numpy", "scipy", "numba", "astropy", "openTSNE", "psycopg")
 

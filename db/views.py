@@ -2,11 +2,11 @@
 
 from psycopg import sql
 
-from core.flags import MEANINGS
-from db.connection import Connection
-from db.glossary import RELATIONS, define
-from db.members import share_schema
-from db.statements import statement
+from fibrecat.core.flags import MEANINGS
+from fibrecat.db.connection import Connection
+from fibrecat.db.glossary import RELATIONS, define
+from fibrecat.db.members import share_schema
+from fibrecat.db.statements import statement
 
 
 def drop_vac(connection: Connection) -> None:

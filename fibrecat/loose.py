@@ -9,21 +9,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from analysis.result import Measurement
-from analysis.rv import job as rv_job
-from analysis.uves import job as uves_job
-from core.errors import BadInputError, describe
-from core.flags import flag_names
-from core.progress import progress_bar, say
-from core.settings import Settings
-from core.spectrum import Resolution, Spectrum
-from ingest.readers.chips import are_two_chips, join_chips, may_be_one_chip
-from ingest.readers.files import SPECTRUM_SUFFIXES, find_files, has_suffix
-from ingest.readers.highres import Stated, read_high_resolution
-from ingest.readers.lowres import UnknownLayoutError, open_spectra
+from fibrecat.analysis.result import Measurement
+from fibrecat.analysis.rv import job as rv_job
+from fibrecat.analysis.uves import job as uves_job
+from fibrecat.core.errors import BadInputError, describe
+from fibrecat.core.flags import flag_names
+from fibrecat.core.progress import progress_bar, say
+from fibrecat.core.settings import Settings
+from fibrecat.core.spectrum import Resolution, Spectrum
+from fibrecat.ingest.readers.chips import are_two_chips, join_chips, may_be_one_chip
+from fibrecat.ingest.readers.files import SPECTRUM_SUFFIXES, find_files, has_suffix
+from fibrecat.ingest.readers.highres import Stated, read_high_resolution
+from fibrecat.ingest.readers.lowres import UnknownLayoutError, open_spectra
 
 if TYPE_CHECKING:
-    from reports.formats.table import Table
+    from fibrecat.reports.formats.table import Table
 
 Row = dict[str, Any]
 
@@ -90,7 +90,7 @@ class LooseFits:
     def _high(self, spectrum: Spectrum) -> Row:
         fit, parameters = self._fit_high(spectrum)
         if self.plots and fit:
-            from reports.figures.fits import plot_segments
+            from fibrecat.reports.figures.fits import plot_segments
 
             plot_segments(fit, spectrum.name, _stem(self.plots, spectrum))
         return _row(spectrum, parameters)
@@ -98,9 +98,9 @@ class LooseFits:
     def _low(self, spectra: list[Spectrum]) -> list[Row]:
         pairs = list(zip(spectra, rv_job.analyser(self.settings)(spectra), strict=True))
         if self.plots:
-            from analysis.rv.fit import best_model
-            from analysis.rv.model import load_model
-            from reports.figures.fits import plot_whole
+            from fibrecat.analysis.rv.fit import best_model
+            from fibrecat.analysis.rv.model import load_model
+            from fibrecat.reports.figures.fits import plot_whole
 
             model = load_model(rv_job.model_of(self.settings))
             for spectrum, fitted in pairs:
@@ -125,7 +125,7 @@ def _row(spectrum: Spectrum, result: Measurement) -> Row:
 def as_table(rows: list[Row]) -> "Table":
     import pyarrow as pa
 
-    from reports.formats.table import Table
+    from fibrecat.reports.formats.table import Table
 
     names = dict.fromkeys(name for row in rows for name in row)
     columns = {name: pa.array([row.get(name) for row in rows]) for name in names}

@@ -8,9 +8,9 @@ import re
 import signal
 import sys
 
-from core.errors import FibrecatError, UsageError, describe
-from core.parallel import one_thread_per_process
-from core.progress import say
+from fibrecat.core.errors import FibrecatError, UsageError, describe
+from fibrecat.core.parallel import one_thread_per_process
+from fibrecat.core.progress import say
 
 
 def main() -> None:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import erfa
 import numpy as np
 
-from core.arrays import Floats
-from core.sky import unit_vectors
-from core.spectrum import Frame
-from core.wavelengths import C_KMS
+from fibrecat.core.arrays import Floats
+from fibrecat.core.sky import unit_vectors
+from fibrecat.core.spectrum import Frame
+from fibrecat.core.wavelengths import C_KMS
 
 GRAVITY_AND_DILATION_KMS = 1.5505e-8 * C_KMS  # the rate of an Earth clock against the barycentre's
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from psycopg import OperationalError
 
-from core.errors import describe
-from core.parallel import Pool
-from db.connection import Connection, Database, lock_key
-from db.statistics import refresh_statistics
-from ingest.inputs import store_input
-from ingest.loader import ArchiveError, Loader, NotYetError
-from ingest.readers.files import find_files
+from fibrecat.core.errors import describe
+from fibrecat.core.parallel import Pool
+from fibrecat.db.connection import Connection, Database, lock_key
+from fibrecat.db.statistics import refresh_statistics
+from fibrecat.ingest.inputs import store_input
+from fibrecat.ingest.loader import ArchiveError, Loader, NotYetError
+from fibrecat.ingest.readers.files import find_files
 
 # Connecting costs as much as reading a small file, so many files are shared out in groups.
 TASKS, FILES_PER_TASK = 200, 20

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from psycopg.types.json import Jsonb
 
-from db.connection import Connection, lock, scalar
-from db.spectra import supersede
-from ingest.loader import Content, Loader, Stored
+from fibrecat.db.connection import Connection, lock, scalar
+from fibrecat.db.spectra import supersede
+from fibrecat.ingest.loader import Content, Loader, Stored
 
 
 def store_input(

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from core.checksums import file_checksum
-from core.errors import BadInputError
-from db.bulk import copy_in, new_ids
-from db.connection import Connection
-from ingest.gaia import links
-from ingest.gaia.catalogue import hold_release
-from ingest.loader import Content, Loader, Stored
-from ingest.readers.files import has_suffix
-from ingest.readers.tables import TABLE_SUFFIXES, Column, off_the_sky, read_table
+from fibrecat.core.checksums import file_checksum
+from fibrecat.core.errors import BadInputError
+from fibrecat.db.bulk import copy_in, new_ids
+from fibrecat.db.connection import Connection
+from fibrecat.ingest.gaia import links
+from fibrecat.ingest.gaia.catalogue import hold_release
+from fibrecat.ingest.loader import Content, Loader, Stored
+from fibrecat.ingest.readers.files import has_suffix
+from fibrecat.ingest.readers.tables import TABLE_SUFFIXES, Column, off_the_sky, read_table
 
 # Ours first, then LAMOST's, SEGUE's (SSPP), APOGEE's and VizieR's.
 COLUMNS = {

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from core.checksums import fingerprint
-from core.errors import FibrecatError
-from db.connection import Connection
+from fibrecat.core.checksums import fingerprint
+from fibrecat.core.errors import FibrecatError
+from fibrecat.db.connection import Connection
 
 
 class NotYetError(FibrecatError):

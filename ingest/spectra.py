@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from core.checksums import file_checksum
-from db.connection import Connection
-from db.spectra import add_spectra
-from ingest.gaia import links
-from ingest.gaia.catalogue import hold_release
-from ingest.loader import Content, Loader, Stored
-from ingest.readers.files import FITS_SUFFIXES, has_suffix
-from ingest.readers.lowres import open_spectra
+from fibrecat.core.checksums import file_checksum
+from fibrecat.db.connection import Connection
+from fibrecat.db.spectra import add_spectra
+from fibrecat.ingest.gaia import links
+from fibrecat.ingest.gaia.catalogue import hold_release
+from fibrecat.ingest.loader import Content, Loader, Stored
+from fibrecat.ingest.readers.files import FITS_SUFFIXES, has_suffix
+from fibrecat.ingest.readers.lowres import open_spectra
 
 
 class SpectraLoader(Loader):

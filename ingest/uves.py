@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from core.checksums import file_checksum, fingerprint
-from core.spectrum import Resolution, Spectrum
-from db.connection import Connection, lock
-from db.spectra import add_spectra, load_spectra, supersede
-from ingest.gaia import links
-from ingest.gaia.catalogue import hold_release
-from ingest.loader import Content, Loader, Stored
-from ingest.readers.chips import are_two_chips, join_chips
-from ingest.readers.files import SPECTRUM_SUFFIXES, has_suffix
-from ingest.readers.highres import Stated, read_high_resolution
+from fibrecat.core.checksums import file_checksum, fingerprint
+from fibrecat.core.spectrum import Resolution, Spectrum
+from fibrecat.db.connection import Connection, lock
+from fibrecat.db.spectra import add_spectra, load_spectra, supersede
+from fibrecat.ingest.gaia import links
+from fibrecat.ingest.gaia.catalogue import hold_release
+from fibrecat.ingest.loader import Content, Loader, Stored
+from fibrecat.ingest.readers.chips import are_two_chips, join_chips
+from fibrecat.ingest.readers.files import SPECTRUM_SUFFIXES, has_suffix
+from fibrecat.ingest.readers.highres import Stated, read_high_resolution
 
 NOT_SPECTRA = re.compile(r"(?i)(readme|manifest|licen[cs]e)\b")
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import pandas as pd
 from psycopg import sql
 
-from db.bulk import read_frame
-from db.connection import Connection, scalar
-from reports.offsets import kind_of_star
+from fibrecat.db.bulk import read_frame
+from fibrecat.db.connection import Connection, scalar
+from fibrecat.reports.offsets import kind_of_star
 
 MOST_ROWS = 400_000  # a figure shows no more than this, evenly sampled
 COUNTED = {

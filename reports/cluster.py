@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from core.arrays import Floats
-from reports.offsets import Estimate
+from fibrecat.core.arrays import Floats
+from fibrecat.reports.offsets import Estimate
 
 MIN_MEMBERS = 4
 

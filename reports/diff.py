@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from psycopg import sql
 
-from db.connection import Connection
-from db.glossary import RELATIONS
+from fibrecat.db.connection import Connection
+from fibrecat.db.glossary import RELATIONS
 
 COMPARED = [name for name, r in RELATIONS.items() if r.key in (("source_id",), ("spectrum_id",))]
 BOOKKEEPING = {"version", "run_id"}

@@ -9,14 +9,14 @@ from typing import Any
 
 from psycopg import sql
 
-from core.checksums import file_checksum
-from core.errors import FibrecatError
-from db.connection import Connection, scalar
-from reports.formats import WRITERS, mrt
-from reports.formats.fits import write_fits
-from reports.manifest import GAIA_CREDIT, MANIFEST, manifest_for
-from reports.release_tables import catalogue_tables, spectrum_tables
-from reports.releases import Release
+from fibrecat.core.checksums import file_checksum
+from fibrecat.core.errors import FibrecatError
+from fibrecat.db.connection import Connection, scalar
+from fibrecat.reports.formats import WRITERS, mrt
+from fibrecat.reports.formats.fits import write_fits
+from fibrecat.reports.manifest import GAIA_CREDIT, MANIFEST, manifest_for
+from fibrecat.reports.release_tables import catalogue_tables, spectrum_tables
+from fibrecat.reports.releases import Release
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from core.checksums import file_checksum
-from core.errors import BadInputError, FibrecatError, naming, parsing
+from fibrecat.core.checksums import file_checksum
+from fibrecat.core.errors import BadInputError, FibrecatError, naming, parsing
 
 if TYPE_CHECKING:
-    from reports.releases import Release
+    from fibrecat.reports.releases import Release
 
 MANIFEST = "manifest.json"
 GAIA_CREDIT = (

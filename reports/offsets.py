@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from core.arrays import Floats, Ints
+from fibrecat.core.arrays import Floats, Ints
 
 WALKERS, STEPS, BURN_IN = 24, 900, 300
 PARAMETERS = ("teff", "logg", "feh")

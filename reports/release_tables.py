@@ -8,13 +8,13 @@ from typing import Any
 import pyarrow as pa
 from psycopg import sql
 
-from core.spectrum import Frame, Resolution
-from db.bulk import array_cursor
-from db.connection import Connection, scalar
-from db.glossary import RELATIONS
-from reports.formats.table import Table
-from reports.releases import Release
-from reports.spool import copy_out, spooled
+from fibrecat.core.spectrum import Frame, Resolution
+from fibrecat.db.bulk import array_cursor
+from fibrecat.db.connection import Connection, scalar
+from fibrecat.db.glossary import RELATIONS
+from fibrecat.reports.formats.table import Table
+from fibrecat.reports.releases import Release
+from fibrecat.reports.spool import copy_out, spooled
 
 OTHERS_DATA = {"labels", "spectrum_labels"}
 SPECSYS = {

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.errors import UsageError
-from db.connection import Connection
+from fibrecat.core.errors import UsageError
+from fibrecat.db.connection import Connection
 
 
 @dataclass(frozen=True)

@@ -7,19 +7,19 @@ from datetime import date
 from psycopg import sql
 from psycopg.types.json import Jsonb
 
-from analysis.candidates.job import is_outdated
-from analysis.derived import settle
-from analysis.registry import ANALYSES
-from core import virus
-from core.errors import FibrecatError, UsageError
-from db.bulk import copy_in
-from db.connection import Connection, lock, scalar
-from db.glossary import RELATIONS
-from db.members import share_schema
-from db.statements import statement
-from db.status import read_status
-from db.views import document
-from reports.releases import Release, find_release
+from fibrecat.analysis.candidates.job import is_outdated
+from fibrecat.analysis.derived import settle
+from fibrecat.analysis.registry import ANALYSES
+from fibrecat.core import virus
+from fibrecat.core.errors import FibrecatError, UsageError
+from fibrecat.db.bulk import copy_in
+from fibrecat.db.connection import Connection, lock, scalar
+from fibrecat.db.glossary import RELATIONS
+from fibrecat.db.members import share_schema
+from fibrecat.db.statements import statement
+from fibrecat.db.status import read_status
+from fibrecat.db.views import document
+from fibrecat.reports.releases import Release, find_release
 
 _OF_SPECTRA = "spectrum_id IN (SELECT spectrum_id FROM {schema}.spectra)"
 _OF_SHOTS = "shot_id IN (SELECT shot_id FROM {schema}.shots)"

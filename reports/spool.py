@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.csv
 from psycopg import postgres, sql
 
-from db.connection import Connection
-from reports.formats.table import Table
+from fibrecat.db.connection import Connection
+from fibrecat.reports.formats.table import Table
 
 CHUNK_BYTES = 8_000_000
 _KINDS = {"bool": pa.bool_(), "int2": pa.int16(), "int4": pa.int32(), "int8": pa.int64()}

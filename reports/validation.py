@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from reports.cluster import MIN_MEMBERS, ClusterCheck, check_cluster
-from reports.offsets import Offset, offsets_by_group
+from fibrecat.reports.cluster import MIN_MEMBERS, ClusterCheck, check_cluster
+from fibrecat.reports.offsets import Offset, offsets_by_group
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 from psycopg.conninfo import make_conninfo
 
-from core.parallel import one_thread_per_process
+from fibrecat.core.parallel import one_thread_per_process
 
 one_thread_per_process()
 
-from db.connection import Database  # noqa: E402
-from db.embedded import EmbeddedServer  # noqa: E402
+from fibrecat.db.connection import Database  # noqa: E402
+from fibrecat.db.embedded import EmbeddedServer  # noqa: E402
 from tests.disturbance import Undisturbed  # noqa: E402
 from tests.harness import DATA, Catalogue, require  # noqa: E402
 from tests.surveys import simulate_survey  # noqa: E402

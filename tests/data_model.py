@@ -3,10 +3,10 @@
 import tempfile
 from pathlib import Path
 
-from core.flags import MEANINGS
-from db.connection import Database
-from db.embedded import EmbeddedServer
-from db.glossary import RELATIONS, define
+from fibrecat.core.flags import MEANINGS
+from fibrecat.db.connection import Database
+from fibrecat.db.embedded import EmbeddedServer
+from fibrecat.db.glossary import RELATIONS, define
 
 PAGE = Path(__file__).parents[1] / "docs/data-model.md"
 INTRODUCTION = """# Data model

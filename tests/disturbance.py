@@ -17,7 +17,7 @@ CLAIMED = "store.queue WHERE worker IS NOT NULL"
 # Put on a worker's path, this makes batches small and slow, and some spectra dangerous.
 SABOTAGE = """
 import os, time
-from analysis.rv import job
+from fibrecat.analysis.rv import job
 
 POISON = {"s1-3": lambda: 1 / 0, "s1-7": lambda: os._exit(9), "s1-9": lambda: time.sleep(999)}
 

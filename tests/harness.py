@@ -15,8 +15,8 @@ from unittest import mock
 
 import pytest
 
-from db.bulk import read_frame
-from db.connection import Database
+from fibrecat.db.bulk import read_frame
+from fibrecat.db.connection import Database
 from fibrecat.main import main
 
 ROOT = Path(__file__).parents[1]

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from astropy.io import fits
 
-from analysis.star import Star
-from core import virus
-from core.spectrum import Frame, Spectrum
+from fibrecat.analysis.star import Star
+from fibrecat.core import virus
+from fibrecat.core.spectrum import Frame, Spectrum
 from fibrecat.demo.shots import Field
 from fibrecat.demo.stars import random_parameters, virus_flux
 from fibrecat.demo.uves import write_uves

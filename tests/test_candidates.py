@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from scipy.spatial import KDTree
 
-from analysis.candidates import embedding
-from analysis.candidates.features import model_basis, rest_frame
-from analysis.candidates.search import Search
-from analysis.rv.model import load_model
-from core.flags import Flag
-from core.settings import CandidatesSettings
+from fibrecat.analysis.candidates import embedding
+from fibrecat.analysis.candidates.features import model_basis, rest_frame
+from fibrecat.analysis.candidates.search import Search
+from fibrecat.analysis.rv.model import load_model
+from fibrecat.core.flags import Flag
+from fibrecat.core.settings import CandidatesSettings
 from fibrecat.demo.stars import random_parameters
 from tests.surveys import virus_spectra, write_random_table
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from distributed import Client
 
-from core import cluster
+from fibrecat.core import cluster
 from tests.disturbance import CLAIMED, assert_whole, kill, start_working
 from tests.harness import finish, wait_until
 

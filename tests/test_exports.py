@@ -11,8 +11,8 @@ from astropy.table import Table as AstropyTable
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reports.formats import WRITERS
-from reports.formats.table import Table
+from fibrecat.reports.formats import WRITERS
+from fibrecat.reports.formats.table import Table
 from tests.harness import program
 
 pytestmark = pytest.mark.filterwarnings("ignore::astropy.utils.exceptions.AstropyWarning")

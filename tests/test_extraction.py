@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.extraction import HARD, QUERY, compare
-from core.continuum import boosted_median
-from ingest.barycentric import HET, barycentric_velocity
-from ingest.hetdex.extraction import extract, optimal_extraction
-from ingest.hetdex.profile import Profile
-from ingest.hetdex.shot import Light
+from fibrecat.core.continuum import boosted_median
+from fibrecat.ingest.barycentric import HET, barycentric_velocity
+from fibrecat.ingest.hetdex.extraction import extract, optimal_extraction
+from fibrecat.ingest.hetdex.profile import Profile
+from fibrecat.ingest.hetdex.shot import Light
 from tests.harness import make_shots
 
 OFFSETS = np.mgrid[-3:3.1:1.4, -3:3.1:1.4].reshape(2, -1).T

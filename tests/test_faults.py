@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager
 from dataclasses import replace
 
-from db.embedded import EmbeddedServer
+from fibrecat.db.embedded import EmbeddedServer
 from tests.disturbance import CLAIMED, SPECTRA, assert_whole, kill, start_working
 from tests.harness import finish, require, wait_until
 from tests.surveys import write_random_table
@@ -143,7 +143,7 @@ def test_full_disk_during_export_leaves_nothing_behind(worked):
 
 DEADLY_FILE = """
 import os
-from ingest import driver, spectra
+from fibrecat.ingest import driver, spectra
 
 def open_spectra(path, real=spectra.open_spectra):
     return os._exit(9) if path.name == "4.fits" else real(path)

@@ -10,13 +10,13 @@ from astropy.io import fits
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core import virus
-from core.errors import BadInputError
-from ingest.hetdex.corrections import read_wd_correction
-from ingest.labels import read_labels
-from ingest.readers.highres import read_high_resolution
-from ingest.readers.lowres import open_spectra
-from ingest.readers.references import read_isochrones, read_objects
+from fibrecat.core import virus
+from fibrecat.core.errors import BadInputError
+from fibrecat.ingest.hetdex.corrections import read_wd_correction
+from fibrecat.ingest.labels import read_labels
+from fibrecat.ingest.readers.highres import read_high_resolution
+from fibrecat.ingest.readers.lowres import open_spectra
+from fibrecat.ingest.readers.references import read_isochrones, read_objects
 from tests.surveys import virus_spectra, write_random_table, write_table
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -11,8 +11,8 @@ from astropy_healpix import xyz_to_healpix
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from core.sky import ARCSEC, east_and_north, unit_vectors
-from ingest.gaia.archive import NSIDE, tiles_around
+from fibrecat.core.sky import ARCSEC, east_and_north, unit_vectors
+from fibrecat.ingest.gaia.archive import NSIDE, tiles_around
 from tests.harness import make_shots, require
 from tests.surveys import write_random_table
 from tests.tap import tap_server
@@ -29,7 +29,7 @@ def test_importing_the_client_opens_no_connection():
 import sys
 network = "socket.connect", "socket.getaddr"
 sys.addaudithook(lambda event, _: event.startswith(network) and sys.exit(1))
-import ingest.hetdex.loader
+import fibrecat.ingest.hetdex.loader
 from astroquery.utils.tap import TapPlus
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from db.connection import scalar
-from ingest.gaia.links import supersede_earlier_reductions
+from fibrecat.db.connection import scalar
+from fibrecat.ingest.gaia.links import supersede_earlier_reductions
 from tests.surveys import write_random_table
 
 

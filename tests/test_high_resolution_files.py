@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.spectrum import Frame, Medium
-from ingest.readers.highres import Stated, read_high_resolution
-from ingest.readers.pixels import tidy_pixels
+from fibrecat.core.spectrum import Frame, Medium
+from fibrecat.ingest.readers.highres import Stated, read_high_resolution
+from fibrecat.ingest.readers.pixels import tidy_pixels
 
 WAVELENGTH = np.linspace(5000, 5010, 501)
 FLUX = 1 + 0.1 * np.sin(np.arange(501.0))

@@ -1,7 +1,7 @@
 import pytest
 
-from core.errors import BadInputError
-from ingest.labels import read_labels
+from fibrecat.core.errors import BadInputError
+from fibrecat.ingest.labels import read_labels
 from tests.surveys import write_random_table
 
 CLEAN = "source_id,teff,feh\n6636090339113063297,5772.5,-1.25\n12,4500,\n"

@@ -5,10 +5,10 @@ import gzip
 import pytest
 from astropy.table import Table
 
-from core.errors import BadInputError
-from ingest.labels import read_labels
-from ingest.readers import delimited, one_spectrum, tables
-from ingest.readers.highres import read_high_resolution
+from fibrecat.core.errors import BadInputError
+from fibrecat.ingest.labels import read_labels
+from fibrecat.ingest.readers import delimited, one_spectrum, tables
+from fibrecat.ingest.readers.highres import read_high_resolution
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.fits", "t.parquet", "t.vot"])

@@ -5,9 +5,9 @@ import pytest
 from astropy.io import fits
 from astropy.table import Table
 
-from core import virus
-from core.errors import BadInputError
-from ingest.readers.lowres import open_spectra
+from fibrecat.core import virus
+from fibrecat.core.errors import BadInputError
+from fibrecat.ingest.readers.lowres import open_spectra
 from tests.surveys import write_random_table
 
 

@@ -1,6 +1,6 @@
 import os
 
-from core.parallel import Pool
+from fibrecat.core.parallel import Pool
 
 
 def double_or_die(number):

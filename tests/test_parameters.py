@@ -5,16 +5,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.star import Star, macroturbulence, microturbulence
-from analysis.uves import lumba, parallax
-from analysis.uves.broadening import broaden
-from analysis.uves.job import fitter
-from analysis.uves.model import load_model
-from core.flags import Flag
-from core.settings import Settings, UvesSettings
+from fibrecat.analysis.star import Star, macroturbulence, microturbulence
+from fibrecat.analysis.uves import lumba, parallax
+from fibrecat.analysis.uves.broadening import broaden
+from fibrecat.analysis.uves.job import fitter
+from fibrecat.analysis.uves.model import load_model
+from fibrecat.core.flags import Flag
+from fibrecat.core.settings import Settings, UvesSettings
 from fibrecat.demo.uves import write_uves
-from ingest.readers.highres import read_high_resolution
-from ingest.readers.references import read_isochrones
+from fibrecat.ingest.readers.highres import read_high_resolution
+from fibrecat.ingest.readers.references import read_isochrones
 
 SUBGIANT = Star(5300, 3.7, -0.4, 1.2, 0.2, 0.1)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from astropy.table import Table
 
-from analysis.statistics import scatter
+from fibrecat.analysis.statistics import scatter
 from tests.harness import make_shots
 
 BENCHMARKS = {"alfCenA-2": "alfCenA", "Procyon": "Procyon", "delEri": "delEri"}

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from core import virus
-from core.errors import BadInputError
-from ingest.hetdex.corrections import read_wd_correction
-from ingest.readers.references import read_isochrones, read_objects
+from fibrecat.core import virus
+from fibrecat.core.errors import BadInputError
+from fibrecat.ingest.hetdex.corrections import read_wd_correction
+from fibrecat.ingest.readers.references import read_isochrones, read_objects
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import json
 import psycopg
 import pytest
 
-from db.glossary import RELATIONS
+from fibrecat.db.glossary import RELATIONS
 from tests.harness import Catalogue
 from tests.surveys import write_random_table
 

@@ -5,7 +5,7 @@ import sys
 import psycopg
 import pytest
 
-from core.flags import MEANINGS, Flag
+from fibrecat.core.flags import MEANINGS, Flag
 from tests.data_model import PAGE, render
 from tests.harness import ROOT
 
@@ -33,7 +33,7 @@ def describe_store(catalogue):
 def test_alembic_builds_the_schema_that_the_models_describe(server):
     from sqlalchemy import create_engine
 
-    from db.models import Base
+    from fibrecat.db.models import Base
 
     migrated, modelled = server.catalogue(None), server.catalogue(server.empty)
     assert alembic(migrated, "upgrade", "head").returncode == 0

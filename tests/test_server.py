@@ -7,8 +7,8 @@ from pathlib import Path
 
 from psycopg.conninfo import conninfo_to_dict
 
-from db import embedded
-from db.embedded import EmbeddedServer
+from fibrecat.db import embedded
+from fibrecat.db.embedded import EmbeddedServer
 from tests.harness import finish, require, wait_until
 
 

@@ -13,12 +13,12 @@ from astropy.wcs import WCS
 from numpy.lib.recfunctions import merge_arrays
 from scipy.interpolate import LinearNDInterpolator
 
-from core import virus
-from core.flags import Flag
-from core.sky import ARCSEC, east_and_north, unit_vectors
+from fibrecat.core import virus
+from fibrecat.core.flags import Flag
+from fibrecat.core.sky import ARCSEC, east_and_north, unit_vectors
 from fibrecat.demo.stars import virus_flux
-from ingest.hetdex import loader
-from ingest.hetdex.profile import REFRACTION
+from fibrecat.ingest.hetdex import loader
+from fibrecat.ingest.hetdex.profile import REFRACTION
 from tests.surveys import FIELD
 
 

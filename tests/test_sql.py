@@ -9,7 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from psycopg.conninfo import make_conninfo
 
-from core.sky import ARCSEC, coordinates, unit_vectors
+from fibrecat.core.sky import ARCSEC, coordinates, unit_vectors
 from tests.harness import cookbook
 from tests.surveys import write_random_table
 

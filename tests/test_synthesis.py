@@ -6,20 +6,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from analysis import modelfile
-from analysis.emulator import Emulator, best_scales
-from analysis.star import SUN, Star
-from analysis.synthesis import adjustments, highres
-from analysis.synthesis.atmospheres import read_atmospheres
-from analysis.synthesis.calibration import Standard, calibrate
-from analysis.synthesis.departures import Departures
-from analysis.synthesis.grid import Workshop
-from analysis.synthesis.linelists import read_line_lists
-from analysis.synthesis.sme import Synthesiser
-from analysis.uves.broadening import broaden
-from core.parallel import Pool
-from core.spectrum import Spectrum
-from core.wavelengths import velocity_grid
+from fibrecat.analysis import modelfile
+from fibrecat.analysis.emulator import Emulator, best_scales
+from fibrecat.analysis.star import SUN, Star
+from fibrecat.analysis.synthesis import adjustments, highres
+from fibrecat.analysis.synthesis.atmospheres import read_atmospheres
+from fibrecat.analysis.synthesis.calibration import Standard, calibrate
+from fibrecat.analysis.synthesis.departures import Departures
+from fibrecat.analysis.synthesis.grid import Workshop
+from fibrecat.analysis.synthesis.linelists import read_line_lists
+from fibrecat.analysis.synthesis.sme import Synthesiser
+from fibrecat.analysis.uves.broadening import broaden
+from fibrecat.core.parallel import Pool
+from fibrecat.core.spectrum import Spectrum
+from fibrecat.core.wavelengths import velocity_grid
 
 MARCS, GES = "marcs_apogee_solarscaled.mod.xz", "ges_atomic_4200-9200.turbospectrum.txt.xz"
 LINE_LISTS = ("vald_3400-6900.moog.txt.xz", GES, "mgh_exomol_4750-6850.kurucz.txt.gz")

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.star import Star
+from fibrecat.analysis.star import Star
 from fibrecat.demo.uves import write_uves
-from ingest.readers.references import read_isochrones
-from reports.cluster import deming
-from reports.offsets import estimate_offset
+from fibrecat.ingest.readers.references import read_isochrones
+from fibrecat.reports.cluster import deming
+from fibrecat.reports.offsets import estimate_offset
 
 
 def test_appendix_f_recovers_a_known_offset_and_both_scatters():

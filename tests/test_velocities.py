@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.rv.ccf import cross_correlate
-from analysis.rv.fit import fit_spectra
-from analysis.rv.model import load_model
-from analysis.statistics import scatter
-from analysis.zero_points import solve
-from core import virus
-from core.flags import Flag
+from fibrecat.analysis.rv.ccf import cross_correlate
+from fibrecat.analysis.rv.fit import fit_spectra
+from fibrecat.analysis.rv.model import load_model
+from fibrecat.analysis.statistics import scatter
+from fibrecat.analysis.zero_points import solve
+from fibrecat.core import virus
+from fibrecat.core.flags import Flag
 from fibrecat.demo.stars import random_parameters
 from tests.surveys import virus_spectra
 

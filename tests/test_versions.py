@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from analysis.registry import ANALYSES
-from analysis.worker import Order, drain
-from core.checksums import file_checksum
-from core.errors import FibrecatError
-from core.settings import RvSettings, Settings
+from fibrecat.analysis.registry import ANALYSES
+from fibrecat.analysis.worker import Order, drain
+from fibrecat.core.checksums import file_checksum
+from fibrecat.core.errors import FibrecatError
+from fibrecat.core.settings import RvSettings, Settings
 from tests.surveys import write_random_table
 
 SHOWN = "SELECT DISTINCT version FROM vac.radial_velocities"

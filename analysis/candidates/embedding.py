@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from core.arrays import Floats
+from fibrecat.core.arrays import Floats
 
 MAX_EMBEDDED = 150_000  # beyond this, a sample makes the map and the rest are placed on it
 EXACT_BELOW = 3000  # where Barnes-Hut is faster than interpolation on a grid

@@ -7,14 +7,14 @@ from itertools import product
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
-from analysis.emulator import principal_components
-from analysis.rv.model import LineSpread, LowResolutionModel
-from core import virus
-from core.arrays import Floats, Mask
-from core.continuum import boosted_median, filled, well_covered
-from core.settings import CandidatesSettings
-from core.spectrum import Spectrum
-from core.wavelengths import C_KMS, FWHM_PER_SIGMA
+from fibrecat.analysis.emulator import principal_components
+from fibrecat.analysis.rv.model import LineSpread, LowResolutionModel
+from fibrecat.core import virus
+from fibrecat.core.arrays import Floats, Mask
+from fibrecat.core.continuum import boosted_median, filled, well_covered
+from fibrecat.core.settings import CandidatesSettings
+from fibrecat.core.spectrum import Spectrum
+from fibrecat.core.wavelengths import C_KMS, FWHM_PER_SIGMA
 
 WINDOW = np.arange(3640.0, 5341.0, 2.0)
 MIN_COVERED = 0.9

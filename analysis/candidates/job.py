@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from analysis.rv import job as rv_job
-from core.settings import Settings
-from db import versions
-from db.connection import Connection, lock, scalar
+from fibrecat.analysis.rv import job as rv_job
+from fibrecat.core.settings import Settings
+from fibrecat.db import versions
+from fibrecat.db.connection import Connection, lock, scalar
 
 GROWTH = 1.1
 LABELS_CHECKSUM = """SELECT md5(concat(
@@ -48,7 +48,7 @@ def run(connection: Connection, settings: Settings, version: int, anew: bool) ->
                FROM store.candidate_runs AS r WHERE version = %s ORDER BY run_id DESC LIMIT 1""",
             [version],
         ).fetchone()
-        from analysis.candidates.runs import Mapper
+        from fibrecat.analysis.candidates.runs import Mapper
 
         mapper = Mapper(connection, settings, version, rv_version)
         if anew or latest is None or latest[2] + len(new) >= GROWTH * latest[1]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import expit, logit
 
-from core.arrays import Floats, Ints
+from fibrecat.core.arrays import Floats, Ints
 
 METAL_POOR = -1.0
 METALLICITIES = np.arange(-3.45, 0.7, 0.1)

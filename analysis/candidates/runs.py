@@ -5,16 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.candidates.features import PAPER_COMPONENTS, Basis, RestFrame, model_basis, rest_frame
-from analysis.candidates.job import model_of
-from analysis.candidates.search import Search
-from analysis.rv.model import load_model
-from core.arrays import Floats
-from core.progress import progress_bar
-from core.settings import Settings
-from db.bulk import copy_in, read_frame
-from db.connection import Connection, scalar
-from db.spectra import load_spectra
+from fibrecat.analysis.candidates.features import (
+    PAPER_COMPONENTS,
+    Basis,
+    RestFrame,
+    model_basis,
+    rest_frame,
+)
+from fibrecat.analysis.candidates.job import model_of
+from fibrecat.analysis.candidates.search import Search
+from fibrecat.analysis.rv.model import load_model
+from fibrecat.core.arrays import Floats
+from fibrecat.core.progress import progress_bar
+from fibrecat.core.settings import Settings
+from fibrecat.db.bulk import copy_in, read_frame
+from fibrecat.db.connection import Connection, scalar
+from fibrecat.db.spectra import load_spectra
 
 AT_A_TIME = 500
 BASIS_SAMPLE = 2000

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.candidates.embedding import Map, embed
-from analysis.candidates.features import Basis
-from analysis.candidates.probability import SAMPLE, Classifier, Labelled, Stars, train
-from core.arrays import Floats, Mask
-from core.flags import Flag
-from core.settings import CandidatesSettings
+from fibrecat.analysis.candidates.embedding import Map, embed
+from fibrecat.analysis.candidates.features import Basis
+from fibrecat.analysis.candidates.probability import SAMPLE, Classifier, Labelled, Stars, train
+from fibrecat.core.arrays import Floats, Mask
+from fibrecat.core.flags import Flag
+from fibrecat.core.settings import CandidatesSettings
 
 NOT_AN_FGK_STAR = Flag.POOR_FIT | Flag.TOO_HOT | Flag.TOO_COOL | Flag.HIGH_VELOCITY
 NOT_AN_FGK_STAR |= Flag.NO_SIGNAL | Flag.FEW_PIXELS

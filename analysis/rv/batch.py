@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.rv.model import Templates
-from core.arrays import Floats, Ints
-from core.spectrum import Spectrum
+from fibrecat.analysis.rv.model import Templates
+from fibrecat.core.arrays import Floats, Ints
+from fibrecat.core.spectrum import Spectrum
 
 
 @dataclass(frozen=True)

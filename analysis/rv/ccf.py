@@ -8,14 +8,14 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.signal import correlate, find_peaks
 
-from analysis.result import Measurement, barycentric
-from analysis.rv.flags import MIN_PIXELS, common_flags
-from analysis.rv.model import LineSpread, LowResolutionModel, Templates
-from core.arrays import Floats
-from core.continuum import boosted_median, filled, well_covered
-from core.flags import Flag
-from core.spectrum import Spectrum
-from core.wavelengths import C_KMS, velocity_grid
+from fibrecat.analysis.result import Measurement, barycentric
+from fibrecat.analysis.rv.flags import MIN_PIXELS, common_flags
+from fibrecat.analysis.rv.model import LineSpread, LowResolutionModel, Templates
+from fibrecat.core.arrays import Floats
+from fibrecat.core.continuum import boosted_median, filled, well_covered
+from fibrecat.core.flags import Flag
+from fibrecat.core.spectrum import Spectrum
+from fibrecat.core.wavelengths import C_KMS, velocity_grid
 
 GRID = np.array(
     [*product(range(4000, 7001, 250), np.arange(0.5, 5.1, 0.5), np.arange(-2, 0.6, 0.5))]

@@ -6,16 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.result import Measurement, barycentric
-from analysis.rv.batch import Batch
-from analysis.rv.flags import MIN_PIXELS, common_flags, coverage_flags, label_flags, quality_flags
-from analysis.rv.model import LineSpread, LowResolutionModel, Templates
-from analysis.rv.quality import assess
-from analysis.rv.search import search
-from analysis.rv.solver import CONTINUUM_TERMS, FIRST_LINEAR, VELOCITY, Solution, Solver
-from core.arrays import Floats, Mask
-from core.flags import Flag
-from core.spectrum import Spectrum
+from fibrecat.analysis.result import Measurement, barycentric
+from fibrecat.analysis.rv.batch import Batch
+from fibrecat.analysis.rv.flags import (
+    MIN_PIXELS,
+    common_flags,
+    coverage_flags,
+    label_flags,
+    quality_flags,
+)
+from fibrecat.analysis.rv.model import LineSpread, LowResolutionModel, Templates
+from fibrecat.analysis.rv.quality import assess
+from fibrecat.analysis.rv.search import search
+from fibrecat.analysis.rv.solver import CONTINUUM_TERMS, FIRST_LINEAR, VELOCITY, Solution, Solver
+from fibrecat.core.arrays import Floats, Mask
+from fibrecat.core.flags import Flag
+from fibrecat.core.spectrum import Spectrum
 
 AT_A_TIME = 64  # so that a batch's templates stay in the processor's cache
 # Broad enough to matter only below S/N 10, where they keep noise from driving labels to an edge.

@@ -1,10 +1,10 @@
 """Why a low-resolution result may not be trusted."""
 
-from analysis.rv.model import HIGH, LOW, Templates
-from analysis.rv.quality import Quality
-from core.arrays import Floats
-from core.flags import Flag
-from core.spectrum import Spectrum
+from fibrecat.analysis.rv.model import HIGH, LOW, Templates
+from fibrecat.analysis.rv.quality import Quality
+from fibrecat.core.arrays import Floats
+from fibrecat.core.flags import Flag
+from fibrecat.core.spectrum import Spectrum
 
 MIN_PIXELS, MIN_RANGE = 60, 600.0  # the latter in Å
 MIN_SNR, MAX_VELOCITY = 5.0, 600.0

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from analysis import modelfile
-from analysis.result import Measurement
-from core.settings import Settings
-from core.spectrum import Spectrum
+from fibrecat.analysis import modelfile
+from fibrecat.analysis.result import Measurement
+from fibrecat.core.settings import Settings
+from fibrecat.core.spectrum import Spectrum
 
 
 def model_of(settings: Settings) -> Path:
@@ -19,12 +19,12 @@ def batch_size(_: Settings) -> int:
 
 
 def analyser(settings: Settings) -> Callable[[Sequence[Spectrum]], list[Measurement]]:
-    from analysis.rv.model import load_model
+    from fibrecat.analysis.rv.model import load_model
 
     if settings.rv.method == "ccf":
-        from analysis.rv.ccf import cross_correlate
+        from fibrecat.analysis.rv.ccf import cross_correlate
 
         return partial(cross_correlate, model=load_model(model_of(settings)))
-    from analysis.rv.fit import fit_spectra
+    from fibrecat.analysis.rv.fit import fit_spectra
 
     return partial(fit_spectra, model=load_model(model_of(settings)))

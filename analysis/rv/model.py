@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from analysis import modelfile
-from analysis.emulator import Emulator
-from core import virus
-from core.arrays import Floats
-from core.spectrum import Spectrum
-from core.wavelengths import C_KMS, FWHM_PER_SIGMA, resolution_sigma_kms
+from fibrecat.analysis import modelfile
+from fibrecat.analysis.emulator import Emulator
+from fibrecat.core import virus
+from fibrecat.core.arrays import Floats
+from fibrecat.core.spectrum import Spectrum
+from fibrecat.core.wavelengths import C_KMS, FWHM_PER_SIGMA, resolution_sigma_kms
 
 BASE_SIGMA_KMS = 30.0
 COMPONENTS = 48

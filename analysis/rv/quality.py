@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from analysis.rv.batch import Batch
-from analysis.rv.solver import Solution
-from core.arrays import Floats, Ints
+from fibrecat.analysis.rv.batch import Batch
+from fibrecat.analysis.rv.solver import Solution
+from fibrecat.core.arrays import Floats, Ints
 
 BLOCK = 8  # pixels over which residuals are averaged, which brings out what noise hides
 WIDE_BLOCK = 48

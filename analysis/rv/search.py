@@ -7,9 +7,9 @@ import numpy as np
 from numba import njit
 from scipy.ndimage import uniform_filter1d
 
-from analysis.rv.batch import Batch
-from analysis.rv.model import Templates
-from core.arrays import Floats, Ints
+from fibrecat.analysis.rv.batch import Batch
+from fibrecat.analysis.rv.model import Templates
+from fibrecat.core.arrays import Floats, Ints
 
 SEARCH_KMS = 1000.0
 SMOOTHING_KMS = 9000.0

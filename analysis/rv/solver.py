@@ -9,9 +9,9 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from analysis.rv.batch import Batch
-from analysis.rv.model import HIGH, LOW, Templates
-from core.arrays import Floats, Ints
+from fibrecat.analysis.rv.batch import Batch
+from fibrecat.analysis.rv.model import HIGH, LOW, Templates
+from fibrecat.core.arrays import Floats, Ints
 
 # Parameters: three labels, velocity in km/s, relative change of the line-spread variance, extra
 # velocity in the blue, then the patterns' amplitudes and the continuum's coefficients.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.synthesis.sme import Synthesiser
+from fibrecat.analysis.synthesis.sme import Synthesiser
 
 KEY = ["species", "wlcent", "excit", "repeat"]
 TYPES = {"species": "U5"}

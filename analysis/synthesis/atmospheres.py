@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import RBFInterpolator
 
-from analysis.star import Star
-from analysis.synthesis.text import read_text
-from core.arrays import Floats
-from core.errors import BadInputError, naming, parsing
+from fibrecat.analysis.star import Star
+from fibrecat.analysis.synthesis.text import read_text
+from fibrecat.core.arrays import Floats
+from fibrecat.core.errors import BadInputError, naming, parsing
 
 BOLTZMANN = 1.380649e-16
 ATOMIC_MASS = 1.660539e-24

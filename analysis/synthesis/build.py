@@ -9,27 +9,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis import modelfile
-from analysis.emulator import Emulator, best_scales
-from analysis.rv import model as low
-from analysis.star import LABELS, Star
-from analysis.synthesis import adjustments, highres, lowres
-from analysis.synthesis.atmospheres import read_atmospheres
-from analysis.synthesis.calibration import Standard, calibrate
-from analysis.synthesis.correction import Library, corrected
-from analysis.synthesis.departures import Departures
-from analysis.synthesis.grid import Workshop
-from analysis.synthesis.misfits import with_misfits
-from analysis.synthesis.selection import select_lines
-from analysis.synthesis.sme import Synthesiser
-from analysis.uves import model as high
-from analysis.uves.broadening import broaden
-from core.arrays import Floats
-from core.checksums import file_checksum, fingerprint
-from core.files import atomically
-from core.progress import say
-from core.spectrum import Spectrum
-from core.wavelengths import resolution_sigma_kms
+from fibrecat.analysis import modelfile
+from fibrecat.analysis.emulator import Emulator, best_scales
+from fibrecat.analysis.rv import model as low
+from fibrecat.analysis.star import LABELS, Star
+from fibrecat.analysis.synthesis import adjustments, highres, lowres
+from fibrecat.analysis.synthesis.atmospheres import read_atmospheres
+from fibrecat.analysis.synthesis.calibration import Standard, calibrate
+from fibrecat.analysis.synthesis.correction import Library, corrected
+from fibrecat.analysis.synthesis.departures import Departures
+from fibrecat.analysis.synthesis.grid import Workshop
+from fibrecat.analysis.synthesis.misfits import with_misfits
+from fibrecat.analysis.synthesis.selection import select_lines
+from fibrecat.analysis.synthesis.sme import Synthesiser
+from fibrecat.analysis.uves import model as high
+from fibrecat.analysis.uves.broadening import broaden
+from fibrecat.core.arrays import Floats
+from fibrecat.core.checksums import file_checksum, fingerprint
+from fibrecat.core.files import atomically
+from fibrecat.core.progress import say
+from fibrecat.core.spectrum import Spectrum
+from fibrecat.core.wavelengths import resolution_sigma_kms
 
 LOW_STARS, HIGH_STARS = 240, 1100
 LOW_CHECKS, HIGH_CHECKS = 16, 30

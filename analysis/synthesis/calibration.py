@@ -13,17 +13,17 @@ from scipy import sparse
 from scipy.optimize import least_squares
 from scipy.sparse.linalg import spsolve
 
-from analysis.star import Star
-from analysis.synthesis.grid import Workshop
-from analysis.synthesis.highres import normalised_flux, segments_of
-from analysis.synthesis.knobs import Knobs
-from analysis.synthesis.sme import Synthesiser
-from analysis.uves.broadening import broaden
-from analysis.uves.segments import Observed, Segments, observe
-from analysis.uves.velocity import Correlator
-from core.arrays import Floats
-from core.progress import say
-from core.spectrum import Spectrum
+from fibrecat.analysis.star import Star
+from fibrecat.analysis.synthesis.grid import Workshop
+from fibrecat.analysis.synthesis.highres import normalised_flux, segments_of
+from fibrecat.analysis.synthesis.knobs import Knobs
+from fibrecat.analysis.synthesis.sme import Synthesiser
+from fibrecat.analysis.uves.broadening import broaden
+from fibrecat.analysis.uves.segments import Observed, Segments, observe
+from fibrecat.analysis.uves.velocity import Correlator
+from fibrecat.core.arrays import Floats
+from fibrecat.core.progress import say
+from fibrecat.core.spectrum import Spectrum
 
 ROUNDS, ROUNDS_PER_JACOBIAN = 6, 3
 STEP_DEX = 0.1

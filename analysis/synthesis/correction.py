@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.emulator import covariance, principal_components
-from analysis.rv.batch import Batch
-from analysis.rv.model import HIGH, LOW, LineSpread, LowResolutionModel
-from analysis.rv.solver import BLUE, VELOCITY, WIDTH, Solver
-from core.arrays import Floats, Mask
-from core.spectrum import Spectrum
+from fibrecat.analysis.emulator import covariance, principal_components
+from fibrecat.analysis.rv.batch import Batch
+from fibrecat.analysis.rv.model import HIGH, LOW, LineSpread, LowResolutionModel
+from fibrecat.analysis.rv.solver import BLUE, VELOCITY, WIDTH, Solver
+from fibrecat.core.arrays import Floats, Mask
+from fibrecat.core.spectrum import Spectrum
 
 SCALES = np.array([0.35, 4.5, 2.2])  # over which the correction varies: in 5000 K/Teff, log g, dex
 NOISE = 0.3  # variance of one star's peculiarities, against that of the correction

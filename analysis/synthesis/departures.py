@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.star import Star
-from core.arrays import Floats
-from core.errors import naming, parsing
+from fibrecat.analysis.star import Star
+from fibrecat.core.arrays import Floats
+from fibrecat.core.errors import naming, parsing
 
 EV_ANGSTROM = 12394.97  # hc, for wavelengths in air
 # Grids merge fine-structure levels, so a line's level may be this far in eV from the grid's.

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis import modelfile
-from analysis.star import Star
-from analysis.synthesis import adjustments, highres
-from analysis.synthesis.atmospheres import read_atmospheres
-from analysis.synthesis.departures import Departures
-from analysis.synthesis.linelists import read_line_lists
-from analysis.synthesis.sme import require_pysme
-from analysis.uves.model import load_model
-from analysis.uves.optimiser import Engine
-from core.arrays import Floats
-from core.errors import UsageError
-from core.settings import UvesSettings
+from fibrecat.analysis import modelfile
+from fibrecat.analysis.star import Star
+from fibrecat.analysis.synthesis import adjustments, highres
+from fibrecat.analysis.synthesis.atmospheres import read_atmospheres
+from fibrecat.analysis.synthesis.departures import Departures
+from fibrecat.analysis.synthesis.linelists import read_line_lists
+from fibrecat.analysis.synthesis.sme import require_pysme
+from fibrecat.analysis.uves.model import load_model
+from fibrecat.analysis.uves.optimiser import Engine
+from fibrecat.core.arrays import Floats
+from fibrecat.core.errors import UsageError
+from fibrecat.core.settings import UvesSettings
 
 
 def sme_engine(model_path: Path, settings: UvesSettings) -> Engine:

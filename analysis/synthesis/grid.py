@@ -8,13 +8,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.stats import qmc
 
-from analysis.star import Star
-from analysis.synthesis.sme import Synthesiser
-from core.arrays import Floats
-from core.checksums import fingerprint
-from core.files import atomically
-from core.parallel import Pool
-from core.wavelengths import C_KMS
+from fibrecat.analysis.star import Star
+from fibrecat.analysis.synthesis.sme import Synthesiser
+from fibrecat.core.arrays import Floats
+from fibrecat.core.checksums import fingerprint
+from fibrecat.core.files import atomically
+from fibrecat.core.parallel import Pool
+from fibrecat.core.wavelengths import C_KMS
 
 STARS_PER_TASK = 4
 

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from analysis.star import SUN, Star, microturbulence
-from analysis.synthesis.atmospheres import AtmosphereGrid
-from analysis.synthesis.grid import Workshop, smoothed, spread
-from analysis.synthesis.sme import Synthesiser
-from analysis.uves.model import HIGH, LOW
-from analysis.uves.segments import SIGMA_KMS, STEP_KMS, Segments
-from core.arrays import Floats, Mask
-from core.wavelengths import C_KMS, velocity_grid
+from fibrecat.analysis.star import SUN, Star, microturbulence
+from fibrecat.analysis.synthesis.atmospheres import AtmosphereGrid
+from fibrecat.analysis.synthesis.grid import Workshop, smoothed, spread
+from fibrecat.analysis.synthesis.sme import Synthesiser
+from fibrecat.analysis.uves.model import HIGH, LOW
+from fibrecat.analysis.uves.segments import SIGMA_KMS, STEP_KMS, Segments
+from fibrecat.core.arrays import Floats, Mask
+from fibrecat.core.wavelengths import C_KMS, velocity_grid
 
 OVERSAMPLING = 2
 LINE_RICH = (Star(4000, 1.2, 0.3, 2.0), Star(4200, 4.7, 0.3, 1.0), Star(6000, 2.0, 0.5, 2.0), SUN)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from analysis.star import Star
-from analysis.synthesis.sme import Synthesiser
-from analysis.uves.segments import Segments
-from core.arrays import Floats, Ints
+from fibrecat.analysis.star import Star
+from fibrecat.analysis.synthesis.sme import Synthesiser
+from fibrecat.analysis.uves.segments import Segments
+from fibrecat.core.arrays import Floats, Ints
 
 STRONG_REACH = 0.55  # Å; a line with wings this wide is assumed to have a laboratory log gf
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.synthesis.text import read_text
-from core.errors import naming, parsing
-from core.wavelengths import vacuum_to_air
+from fibrecat.analysis.synthesis.text import read_text
+from fibrecat.core.errors import naming, parsing
+from fibrecat.core.wavelengths import vacuum_to_air
 
 # SME's names: air wavelength, lower level in eV, log gf, then radiative, Stark and van der
 # Waals damping, where 0 asks SME for its own estimate.

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from analysis.rv.model import BASE_SIGMA_KMS, HIGH, LOW
-from analysis.star import Star
-from analysis.synthesis.atmospheres import AtmosphereGrid
-from analysis.synthesis.grid import Workshop, smoothed, spread
-from analysis.synthesis.sme import Synthesiser
-from core.arrays import Floats
-from core.wavelengths import velocity_grid
+from fibrecat.analysis.rv.model import BASE_SIGMA_KMS, HIGH, LOW
+from fibrecat.analysis.star import Star
+from fibrecat.analysis.synthesis.atmospheres import AtmosphereGrid
+from fibrecat.analysis.synthesis.grid import Workshop, smoothed, spread
+from fibrecat.analysis.synthesis.sme import Synthesiser
+from fibrecat.core.arrays import Floats
+from fibrecat.core.wavelengths import velocity_grid
 
 FINE_GRID = velocity_grid(3450, 5700, step_kms=3.0)
 EVERY = 10

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from analysis.uves.default import LIKENESS, line_strength
-from analysis.uves.fit import fit_spectrum
-from analysis.uves.model import HighResolutionModel
-from core.settings import UvesSettings
-from core.spectrum import Spectrum
+from fibrecat.analysis.uves.default import LIKENESS, line_strength
+from fibrecat.analysis.uves.fit import fit_spectrum
+from fibrecat.analysis.uves.model import HighResolutionModel
+from fibrecat.core.settings import UvesSettings
+from fibrecat.core.spectrum import Spectrum
 
 SAME_STAR = 0.15  # in units of LIKENESS
 

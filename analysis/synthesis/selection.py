@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import uniform_filter1d
 
-from analysis.star import SUN, Star
-from analysis.synthesis.atmospheres import AtmosphereGrid
-from analysis.synthesis.grid import Workshop, smoothed
-from analysis.synthesis.sme import Synthesiser
-from analysis.uves.broadening import broaden
-from analysis.uves.segments import SIGMA_KMS, STEP_KMS, rebin
-from core.arrays import Floats
-from core.spectrum import Spectrum
-from core.wavelengths import velocity_grid
+from fibrecat.analysis.star import SUN, Star
+from fibrecat.analysis.synthesis.atmospheres import AtmosphereGrid
+from fibrecat.analysis.synthesis.grid import Workshop, smoothed
+from fibrecat.analysis.synthesis.sme import Synthesiser
+from fibrecat.analysis.uves.broadening import broaden
+from fibrecat.analysis.uves.segments import SIGMA_KMS, STEP_KMS, rebin
+from fibrecat.core.arrays import Floats
+from fibrecat.core.spectrum import Spectrum
+from fibrecat.core.wavelengths import velocity_grid
 
 STARS = {"sun": SUN, "giant": Star.typical(4700, 2.4, 0.0), "halo": Star.typical(5500, 3.2, -2.0)}
 SPECIES = ("Fe 1", "Fe 2", "Ca 1", "Mg 1")

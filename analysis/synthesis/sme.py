@@ -12,12 +12,12 @@ from warnings import catch_warnings, filterwarnings
 import numpy as np
 import pandas as pd
 
-from analysis.star import SUN, Star
-from analysis.synthesis.atmospheres import AtmosphereGrid
-from analysis.synthesis.departures import Departures
-from core.arrays import Floats
-from core.checksums import file_checksum, fingerprint
-from core.errors import UsageError
+from fibrecat.analysis.star import SUN, Star
+from fibrecat.analysis.synthesis.atmospheres import AtmosphereGrid
+from fibrecat.analysis.synthesis.departures import Departures
+from fibrecat.core.arrays import Floats
+from fibrecat.core.checksums import file_checksum, fingerprint
+from fibrecat.core.errors import UsageError
 
 ALPHA_ELEMENTS = ("O", "Ne", "Si", "S", "Ar", "Ti")
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy import fft
 from scipy.special import j1
 
-from analysis.uves.segments import SIGMA_KMS, STEP_KMS
-from core.arrays import Floats
+from fibrecat.analysis.uves.segments import SIGMA_KMS, STEP_KMS
+from fibrecat.core.arrays import Floats
 
 LIMB_DARKENING = 0.6
 

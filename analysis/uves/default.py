@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from analysis.uves.model import HighResolutionModel
-from analysis.uves.optimiser import SIGMA2, VMAC2, VSINI2, Problem, State, minimise
-from core.arrays import Floats
+from fibrecat.analysis.uves.model import HighResolutionModel
+from fibrecat.analysis.uves.optimiser import SIGMA2, VMAC2, VSINI2, Problem, State, minimise
+from fibrecat.core.arrays import Floats
 
 # Iterations, the χ² gain at which to stop, and extra model error while the fit is still far off.
 PASSES = ((4, 60.0, 0.03), (6, 4.0, 0.0), (12, 0.5, 0.0))

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.star import LABELS, macroturbulence, microturbulence
-from analysis.uves import default, lumba
-from analysis.uves.model import HighResolutionModel
-from analysis.uves.optimiser import (
+from fibrecat.analysis.star import LABELS, macroturbulence, microturbulence
+from fibrecat.analysis.uves import default, lumba
+from fibrecat.analysis.uves.model import HighResolutionModel
+from fibrecat.analysis.uves.optimiser import (
     HIGHEST,
     LOWEST,
     SHIFT,
@@ -18,13 +18,13 @@ from analysis.uves.optimiser import (
     Problem,
     State,
 )
-from analysis.uves.segments import Observed, observe
-from analysis.uves.start import find_velocity, starting_labels
-from analysis.uves.velocity import Correlation, Correlator
-from core.arrays import Floats
-from core.settings import UvesSettings
-from core.spectrum import Spectrum
-from core.wavelengths import add_velocities, resolution_sigma_kms
+from fibrecat.analysis.uves.segments import Observed, observe
+from fibrecat.analysis.uves.start import find_velocity, starting_labels
+from fibrecat.analysis.uves.velocity import Correlation, Correlator
+from fibrecat.core.arrays import Floats
+from fibrecat.core.settings import UvesSettings
+from fibrecat.core.spectrum import Spectrum
+from fibrecat.core.wavelengths import add_velocities, resolution_sigma_kms
 
 FIXED, FREE = 1e-4, 1e5
 TYPICAL_RESOLVING_POWER = 55_000

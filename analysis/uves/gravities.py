@@ -2,9 +2,9 @@
 
 from dataclasses import fields
 
-from analysis.uves.parallax import Evidence, Solution, solve
-from db.bulk import copy_in
-from db.connection import Connection
+from fibrecat.analysis.uves.parallax import Evidence, Solution, solve
+from fibrecat.db.bulk import copy_in
+from fibrecat.db.connection import Connection
 
 
 def update(connection: Connection, table: str, version: int) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from analysis import modelfile
-from core.settings import Settings
-from core.spectrum import Spectrum
+from fibrecat.analysis import modelfile
+from fibrecat.core.settings import Settings
+from fibrecat.core.spectrum import Spectrum
 
 if TYPE_CHECKING:
-    from analysis.uves.fit import Fit
-    from analysis.uves.parameters import Parameters
+    from fibrecat.analysis.uves.fit import Fit
+    from fibrecat.analysis.uves.parameters import Parameters
 
 
 def model_of(settings: Settings) -> Path:
@@ -22,13 +22,13 @@ def batch_size(settings: Settings) -> int:
 
 
 def fitter(settings: Settings) -> Callable[[Spectrum], tuple["Fit | None", "Parameters"]]:
-    from analysis.uves.fit import fit_spectrum
-    from analysis.uves.model import load_model
-    from analysis.uves.parameters import summarise
+    from fibrecat.analysis.uves.fit import fit_spectrum
+    from fibrecat.analysis.uves.model import load_model
+    from fibrecat.analysis.uves.parameters import summarise
 
     model, polish = load_model(model_of(settings)), None
     if settings.uves.engine == "sme":
-        from analysis.synthesis.engine import sme_engine
+        from fibrecat.analysis.synthesis.engine import sme_engine
 
         polish = sme_engine(model_of(settings), settings.uves)
 
@@ -46,7 +46,7 @@ def analyser(settings: Settings) -> Callable[[Sequence[Spectrum]], list["Paramet
 
 def check(settings: Settings, spectrum: Spectrum) -> None:
     """Refuse, at ingest, a spectrum that could not be fitted."""
-    from analysis.uves.model import load_model
-    from analysis.uves.quality import check_coverage
+    from fibrecat.analysis.uves.model import load_model
+    from fibrecat.analysis.uves.quality import check_coverage
 
     check_coverage(spectrum, load_model(model_of(settings)))

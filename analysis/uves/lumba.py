@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.uves.model import HighResolutionModel
-from analysis.uves.optimiser import SIGMA2, VSINI2, Problem, State, minimise
-from core.arrays import Floats, Mask
+from fibrecat.analysis.uves.model import HighResolutionModel
+from fibrecat.analysis.uves.optimiser import SIGMA2, VSINI2, Problem, State, minimise
+from fibrecat.core.arrays import Floats, Mask
 
 ITERATIONS = (2, 20)
 C_FRAC, E_FRAC, C_WT, PIXELS_AT_EACH_END = 0.2, 0.005, 3.0, 10

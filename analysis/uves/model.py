@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from analysis import modelfile
-from analysis.emulator import Emulator
-from analysis.uves.segments import Segments
-from core.arrays import Floats, Mask
+from fibrecat.analysis import modelfile
+from fibrecat.analysis.emulator import Emulator
+from fibrecat.analysis.uves.segments import Segments
+from fibrecat.core.arrays import Floats, Mask
 
 LOW = np.array([3900.0, 0.5, -3.0, 0.3, -0.3, -0.3])
 HIGH = np.array([7500.0, 5.0, 0.6, 3.5, 0.8, 0.7])

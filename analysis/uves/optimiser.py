@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.uves import broadening
-from analysis.uves.model import HIGH, LOW
-from analysis.uves.segments import Observed, Segments
-from core.arrays import Floats, Mask
+from fibrecat.analysis.uves import broadening
+from fibrecat.analysis.uves.model import HIGH, LOW
+from fibrecat.analysis.uves.segments import Observed, Segments
+from fibrecat.core.arrays import Floats, Mask
 
 # After the six labels: squares of the Gaussian σ, of the macroturbulence and of v sin i, whose
 # derivatives stay finite at zero, and a small velocity. All are in km/s.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.star import SUN
+from fibrecat.analysis.star import SUN
 
 SOLAR_BOLOMETRIC_MAGNITUDE = 4.74
 EXTINCTION_PER_REDDENING = 1.9  # A(G) over E(BP−RP)

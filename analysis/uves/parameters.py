@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.result import Measurement, barycentric
-from analysis.star import LABELS, macroturbulence
-from analysis.uves import lumba
-from analysis.uves.fit import Fit
-from analysis.uves.model import HighResolutionModel
-from analysis.uves.optimiser import SHIFT, SIGMA2, VMAC2, VSINI2
-from analysis.uves.quality import Misfit, flags
-from core.arrays import Floats
-from core.flags import Flag
-from core.settings import UvesSettings
-from core.spectrum import Spectrum
-from core.wavelengths import FWHM_PER_SIGMA
+from fibrecat.analysis.result import Measurement, barycentric
+from fibrecat.analysis.star import LABELS, macroturbulence
+from fibrecat.analysis.uves import lumba
+from fibrecat.analysis.uves.fit import Fit
+from fibrecat.analysis.uves.model import HighResolutionModel
+from fibrecat.analysis.uves.optimiser import SHIFT, SIGMA2, VMAC2, VSINI2
+from fibrecat.analysis.uves.quality import Misfit, flags
+from fibrecat.core.arrays import Floats
+from fibrecat.core.flags import Flag
+from fibrecat.core.settings import UvesSettings
+from fibrecat.core.spectrum import Spectrum
+from fibrecat.core.wavelengths import FWHM_PER_SIGMA
 
 # The scatter of real stars left out of every calibration, for the six labels.
 DWARF_FLOORS = np.array([55.0, 0.08, 0.04, 0.1, 0.04, 0.04])

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.uves.fit import Fit
-from analysis.uves.model import HIGH, LOW, HighResolutionModel
-from analysis.uves.segments import observe
-from core.arrays import Floats, Mask
-from core.errors import BadInputError
-from core.flags import Flag
-from core.spectrum import Spectrum
-from core.wavelengths import C_KMS
+from fibrecat.analysis.uves.fit import Fit
+from fibrecat.analysis.uves.model import HIGH, LOW, HighResolutionModel
+from fibrecat.analysis.uves.segments import observe
+from fibrecat.core.arrays import Floats, Mask
+from fibrecat.core.errors import BadInputError
+from fibrecat.core.flags import Flag
+from fibrecat.core.spectrum import Spectrum
+from fibrecat.core.wavelengths import C_KMS
 
 MIN_SEGMENTS, ENOUGH_SEGMENTS = 10, 40
 MAX_PIXEL_KMS = 10.0

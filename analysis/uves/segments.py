@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import Floats, Ints, Mask
-from core.spectrum import Spectrum
-from core.wavelengths import C_KMS
+from fibrecat.core.arrays import Floats, Ints, Mask
+from fibrecat.core.spectrum import Spectrum
+from fibrecat.core.wavelengths import C_KMS
 
 STEP_KMS = 2.0
 SIGMA_KMS = 1.6  # the Gaussian blur that models already carry, so that STEP_KMS samples them

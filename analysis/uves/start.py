@@ -5,12 +5,12 @@ from functools import cache
 
 import numpy as np
 
-from analysis.star import Star
-from analysis.uves.broadening import broaden
-from analysis.uves.model import HighResolutionModel
-from analysis.uves.segments import Observed
-from analysis.uves.velocity import Correlation, Correlator
-from core.arrays import Floats
+from fibrecat.analysis.star import Star
+from fibrecat.analysis.uves.broadening import broaden
+from fibrecat.analysis.uves.model import HighResolutionModel
+from fibrecat.analysis.uves.segments import Observed
+from fibrecat.analysis.uves.velocity import Correlation, Correlator
+from fibrecat.core.arrays import Floats
 
 KIEL = [(4100, 1.3), (4200, 4.6), (4500, 1.5), (4600, 2.5), (4800, 4.5), (5000, 2.2), (5000, 3.4)]
 KIEL += [(5400, 4.4), (5600, 3.6), (5900, 4.3), (6400, 4.1), (7000, 4.1)]

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
-from analysis.uves.segments import STEP_KMS, Segments, rebin
-from core.arrays import Floats
-from core.spectrum import Spectrum
-from core.wavelengths import C_KMS, velocity_grid
+from fibrecat.analysis.uves.segments import STEP_KMS, Segments, rebin
+from fibrecat.core.arrays import Floats
+from fibrecat.core.spectrum import Spectrum
+from fibrecat.core.wavelengths import C_KMS, velocity_grid
 
 SEARCH_KMS = 700.0  # ±600, and room for vacuum wavelengths that were not declared
 CONTINUUM_PIXELS, TEMPLATE_PIXELS = 301, 61

@@ -3,10 +3,10 @@
 from alembic import context
 from sqlalchemy import NullPool, create_engine
 
-from core.settings import load_settings
-from db.connection import Database, latest_revision, lock, revision
-from db.models import Base
-from db.views import create_vac, drop_vac
+from fibrecat.core.settings import load_settings
+from fibrecat.db.connection import Database, latest_revision, lock, revision
+from fibrecat.db.models import Base
+from fibrecat.db.views import create_vac, drop_vac
 
 
 def migrate(database: Database) -> None:

@@ -1,6 +1,6 @@
 """The tables of schema `store`. Users query `vac` instead; `db.glossary` explains the columns."""
 
-from db.models import gaia, inputs, labels, releases, results, shots, spectra, work
-from db.models.base import Base
+from fibrecat.db.models import gaia, inputs, labels, releases, results, shots, spectra, work
+from fibrecat.db.models.base import Base
 
 __all__ = ["Base", "gaia", "inputs", "labels", "releases", "results", "shots", "spectra", "work"]

@@ -7,7 +7,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Mapped
 
-from db.models.base import ON_THE_SKY, ZONE, Base, Big, Now, Precise, Release, key
+from fibrecat.db.models.base import ON_THE_SKY, ZONE, Base, Big, Now, Precise, Release, key
 
 
 class GaiaRelease(Base):

@@ -7,7 +7,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Mapped, mapped_column
 
-from db.models.base import Base, InputId, Now, Serial, key
+from fibrecat.db.models.base import Base, InputId, Now, Serial, key
 
 
 class Input(Base):

@@ -8,7 +8,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Mapped, mapped_column
 
-from db.models.base import (
+from fibrecat.db.models.base import (
     OBJECT_KEY,
     ON_THE_SKY,
     ZONE,

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy.orm import Mapped
 
-from db.models.base import Base, Now, key
+from fibrecat.db.models.base import Base, Now, key
 
 
 class DataRelease(Base):

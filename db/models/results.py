@@ -6,8 +6,18 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Mapped, mapped_column
 
-from db.models.base import Base, Big, Now, Release, Serial, SpectrumId, VersionId, key
-from db.models.work import PerSpectrum
+from fibrecat.db.models.base import (
+    Base,
+    Big,
+    Now,
+    Pixels,
+    Release,
+    Serial,
+    SpectrumId,
+    VersionId,
+    key,
+)
+from fibrecat.db.models.work import PerSpectrum
 
 
 class Fitted(PerSpectrum):
@@ -23,6 +33,7 @@ class Fitted(PerSpectrum):
     feh_err: Mapped[float | None]
     chi2: Mapped[float | None]
     flags: Mapped[int]
+    solution: Mapped[Pixels | None]
 
 
 class RadialVelocity(Fitted, Base):
@@ -31,6 +42,13 @@ class RadialVelocity(Fitted, Base):
         CheckConstraint("rv_err > 0", "positive_error"),
         CheckConstraint("shift IS NOT NULL OR flags <> 0", "flagged_if_empty"),
     )
+    feh_is_limit: Mapped[bool | None]
+    alpha_fe: Mapped[float | None]
+    alpha_fe_err: Mapped[float | None]
+    c_fe: Mapped[float | None]
+    c_fe_err: Mapped[float | None]
+    c_fe_is_limit: Mapped[bool | None]
+    spectral_class: Mapped[str | None]
 
 
 class UvesParameters(Fitted, Base):

@@ -5,7 +5,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Mapped, mapped_column
 
-from db.models.base import Base, Big, InputId, Precise, Release, SpectrumId, key
+from fibrecat.db.models.base import Base, Big, InputId, Precise, Release, SpectrumId, key
 
 
 class Shot(Base):

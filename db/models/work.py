@@ -9,7 +9,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Mapped, mapped_column
 
-from db.models.base import (
+from fibrecat.db.models.base import (
     Base,
     Big,
     Count,

@@ -89,7 +89,8 @@ CREATE VIEW vac.all_radial_velocities AS
 SELECT s.spectrum_id, s.name, s.source_id, s.shot_id, r.rv, r.rv_err, r.rv_stat_err,
        s.barycorr, r.shift, r.teff, r.teff_err, r.logg, r.logg_err, r.feh, r.feh_err, r.chi2,
        s.snr, coalesce(g.bp_rp > 0.8::real AND g.bp_rp < 2.0, false) AS in_paper_sample,
-       r.flags, r.version
+       r.flags, r.version, r.feh_is_limit, r.alpha_fe, r.alpha_fe_err, r.c_fe, r.c_fe_err,
+       r.c_fe_is_limit, r.spectral_class
 FROM store.radial_velocities AS r
 JOIN vac.spectra AS s USING (spectrum_id)
 LEFT JOIN store.gaia_sources AS g

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from core.errors import UsageError
+from fibrecat.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from core.settings import Settings
-    from db.connection import Connection, Database
-    from ingest.readers.highres import Stated
+    from fibrecat.core.settings import Settings
+    from fibrecat.db.connection import Connection, Database
+    from fibrecat.ingest.readers.highres import Stated
 
 Jobs = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, help="Processes to use. Default: one a core.")
@@ -40,8 +40,8 @@ def group(description: str) -> typer.Typer:
 
 
 def configured(**flags: Any) -> tuple["Settings", "Database"]:
-    from core.settings import load_settings
-    from db.connection import Database
+    from fibrecat.core.settings import load_settings
+    from fibrecat.db.connection import Database
 
     settings = load_settings(**flags)
     return settings, Database(settings.db, settings.home)
@@ -62,8 +62,8 @@ def choose(word: str, choices: Iterable[str], what: str) -> str:
 
 
 def stated(resolving_power: float | None, frame: str | None, medium: str | None) -> "Stated":
-    from core.spectrum import Frame, Medium
-    from ingest.readers.highres import Stated
+    from fibrecat.core.spectrum import Frame, Medium
+    from fibrecat.ingest.readers.highres import Stated
 
     return Stated(
         resolving_power,

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from core.progress import say
 from fibrecat.commands.common import configured, connect, group
+from fibrecat.core.progress import say
 
 app = group("Look after the database.")
 
@@ -14,7 +14,7 @@ app = group("Look after the database.")
 @app.command()
 def upgrade() -> None:
     """Bring the schema up to date."""
-    from db import migrate
+    from fibrecat.db import migrate
 
     migrate.upgrade(configured()[1])
     say("The database is up to date.")
@@ -23,7 +23,7 @@ def upgrade() -> None:
 @app.command()
 def url() -> None:
     """Print the database's URL, without any password. Starts the embedded server."""
-    from db.clients import public_url
+    from fibrecat.db.clients import public_url
 
     _, database = configured()
     if database.url is None:
@@ -34,7 +34,7 @@ def url() -> None:
 @app.command()
 def shell() -> None:
     """Open psql."""
-    from db import clients
+    from fibrecat.db import clients
 
     _, database = configured()
     database.connect().close()
@@ -44,7 +44,7 @@ def shell() -> None:
 @app.command()
 def stop() -> None:
     """Stop the embedded server. The next command starts it again."""
-    from db.embedded import EmbeddedServer
+    from fibrecat.db.embedded import EmbeddedServer
 
     stopped = EmbeddedServer(configured()[0].home).stop()
     say("Stopped the embedded server." if stopped else "The embedded server is not running.")
@@ -56,7 +56,7 @@ def grant(
     timeout: Annotated[int, typer.Option(min=1, help="Seconds that a statement may take.")] = 300,
 ) -> None:
     """Make a member, who can read vac and the releases. Prints a new role's password."""
-    from db import members
+    from fibrecat.db import members
 
     with connect() as connection:
         password = members.grant(connection, user, timeout)
@@ -69,7 +69,7 @@ def grant(
 @app.command()
 def backup(file: Path) -> None:
     """Write the catalogue and its releases to a file."""
-    from db.backup import write_backup
+    from fibrecat.db.backup import write_backup
 
     write_backup(configured()[1], file)
     say(f"Wrote {file}.")
@@ -78,8 +78,8 @@ def backup(file: Path) -> None:
 @app.command()
 def restore(file: Path) -> None:
     """Load a backup into an empty database."""
-    from db import migrate
-    from db.backup import restore_backup
+    from fibrecat.db import migrate
+    from fibrecat.db.backup import restore_backup
 
     _, database = configured()
     restore_backup(database, file)

@@ -35,7 +35,7 @@ def fit(
     medium: MediumName = None,
 ) -> None:
     """Measure the velocity and parameters of loose spectra, with no database."""
-    from core.settings import load_settings
+    from fibrecat.core.settings import load_settings
     from fibrecat.loose import LooseFits, as_table
 
     save = saver(out) if out else None

@@ -7,9 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from core.errors import UsageError
-from core.parallel import Pool
-from core.progress import progress_bar, say
 from fibrecat.commands.common import (
     FrameName,
     Jobs,
@@ -20,11 +17,14 @@ from fibrecat.commands.common import (
     group,
     stated,
 )
+from fibrecat.core.errors import UsageError
+from fibrecat.core.parallel import Pool
+from fibrecat.core.progress import progress_bar, say
 
 if TYPE_CHECKING:
-    from core.settings import GaiaSettings
-    from db.connection import Connection, Database
-    from ingest.loader import Loader
+    from fibrecat.core.settings import GaiaSettings
+    from fibrecat.db.connection import Connection, Database
+    from fibrecat.ingest.loader import Loader
 
 app = group("Add Gaia rows, shots, spectra or labels. Running it again adds nothing.")
 Paths = Annotated[
@@ -34,7 +34,7 @@ Paths = Annotated[
 
 def _load(database: "Database", loader: "Loader", paths: list[Path], pool: Pool) -> bool:
     """Report on each file that needs it, and say whether all went well."""
-    from ingest.driver import State, ingest
+    from fibrecat.ingest.driver import State, ingest
 
     states: Counter[State] = Counter()
     rows, fine = 0, True
@@ -50,7 +50,7 @@ def _load(database: "Database", loader: "Loader", paths: list[Path], pool: Pool)
 
 
 def _use_release(connection: "Connection", settings: "GaiaSettings") -> None:
-    from ingest.gaia.links import activate
+    from fibrecat.ingest.gaia.links import activate
 
     if settings.release and (before := activate(connection, settings.release)):
         say(f"Switched from Gaia {before} to {settings.release}; all links were made anew.")
@@ -58,7 +58,7 @@ def _use_release(connection: "Connection", settings: "GaiaSettings") -> None:
 
 def _settle(database: "Database") -> None:
     """Zero points and parallax solutions follow from labels and Gaia rows."""
-    from analysis.derived import settle
+    from fibrecat.analysis.derived import settle
 
     with database.connect() as connection:
         settle(connection)
@@ -78,8 +78,8 @@ def gaia(
     ] = False,
 ) -> None:
     """Load Gaia rows from files or from the archive."""
-    from ingest.gaia import catalogue, links
-    from ingest.gaia.extracts import GaiaLoader
+    from fibrecat.ingest.gaia import catalogue, links
+    from fibrecat.ingest.gaia.extracts import GaiaLoader
 
     if not (files or missing or release):
         raise UsageError("Name a FILE, or use --missing.")
@@ -103,8 +103,8 @@ def gaia(
 
 
 def _fetch_missing(connection: "Connection", settings: "GaiaSettings", release: str) -> None:
-    from ingest.gaia.archive import Archive, missing_tiles, tiles_around
-    from ingest.gaia.links import FASTEST_DRIFT, unlinked_positions
+    from fibrecat.ingest.gaia.archive import Archive, missing_tiles, tiles_around
+    from fibrecat.ingest.gaia.links import FASTEST_DRIFT, unlinked_positions
 
     ra, dec = unlinked_positions(connection).to_numpy(float).T
     tiles = missing_tiles(connection, release, tiles_around(ra, dec, FASTEST_DRIFT))
@@ -130,7 +130,7 @@ def hetdex(
     scheduler: Scheduler = None,
 ) -> None:
     """Cross-match shot files or cubes against Gaia, and extract the stars."""
-    from ingest.hetdex.loader import HetdexLoader
+    from fibrecat.ingest.hetdex.loader import HetdexLoader
 
     settings, database = configured(hetdex={"sky": sky, "data_release": data_release})
     with database.connect() as connection:
@@ -142,7 +142,7 @@ def hetdex(
 @app.command()
 def spectra(paths: Paths, jobs: Jobs = None) -> None:
     """Load low-resolution spectra: spectrum tables, and LAMOST, SDSS or HETDEX files."""
-    from ingest.spectra import SpectraLoader
+    from fibrecat.ingest.spectra import SpectraLoader
 
     raise typer.Exit(not _load(configured()[1], SpectraLoader(), paths, Pool(jobs)))
 
@@ -160,9 +160,9 @@ def uves(
     jobs: Jobs = None,
 ) -> None:
     """Load high-resolution spectra, from FITS or text."""
-    from analysis.uves.job import check
-    from ingest.readers.references import read_objects
-    from ingest.uves import UvesLoader
+    from fibrecat.analysis.uves.job import check
+    from fibrecat.ingest.readers.references import read_objects
+    from fibrecat.ingest.uves import UvesLoader
 
     settings, database = configured()
     names = read_objects(objects) if objects else {}
@@ -175,7 +175,7 @@ def labels(
     paths: Paths, survey: Annotated[str, typer.Option(help="Where they come from, such as LAMOST.")]
 ) -> None:
     """Load reference values: rv, teff, logg or feh, by source_id, position, object or name."""
-    from ingest.labels import LabelLoader
+    from fibrecat.ingest.labels import LabelLoader
 
     _, database = configured()
     fine = _load(database, LabelLoader(survey), paths, Pool(1))

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from core.errors import UsageError, naming
-from core.parallel import Pool
 from fibrecat.commands.common import Jobs, Scheduler, group
+from fibrecat.core.errors import UsageError, naming
+from fibrecat.core.parallel import Pool
 
 app = group("The stellar models that the analyses evaluate.")
 
@@ -16,9 +16,9 @@ app = group("The stellar models that the analyses evaluate.")
 @app.command()
 def show() -> None:
     """Print the inputs, range and measured error of the models in use."""
-    from analysis.modelfile import read_about
-    from analysis.registry import ANALYSES
-    from core.settings import load_settings
+    from fibrecat.analysis.modelfile import read_about
+    from fibrecat.analysis.registry import ANALYSES
+    from fibrecat.core.settings import load_settings
 
     settings = load_settings()
     about = {name: read_about(ANALYSES[name].job.model_of(settings)) for name in ("rv", "uves")}
@@ -71,17 +71,17 @@ def build(
     """Compute the models with PySME, from atmospheres and line lists."""
     from platformdirs import user_cache_path
 
-    from analysis.star import SUN, Star
-    from analysis.synthesis.build import Build
-    from analysis.synthesis.calibration import Standard
-    from analysis.synthesis.correction import Library
-    from analysis.synthesis.grid import Workshop
-    from analysis.synthesis.linelists import read_line_lists
-    from analysis.synthesis.sme import require_pysme
-    from core.spectrum import Spectrum
-    from ingest.readers.files import SPECTRUM_SUFFIXES, find_files, has_suffix
-    from ingest.readers.highres import read_high_resolution
-    from ingest.readers.references import read_library
+    from fibrecat.analysis.star import SUN, Star
+    from fibrecat.analysis.synthesis.build import Build
+    from fibrecat.analysis.synthesis.calibration import Standard
+    from fibrecat.analysis.synthesis.correction import Library
+    from fibrecat.analysis.synthesis.grid import Workshop
+    from fibrecat.analysis.synthesis.linelists import read_line_lists
+    from fibrecat.analysis.synthesis.sme import require_pysme
+    from fibrecat.core.spectrum import Spectrum
+    from fibrecat.ingest.readers.files import SPECTRUM_SUFFIXES, find_files, has_suffix
+    from fibrecat.ingest.readers.highres import read_high_resolution
+    from fibrecat.ingest.readers.references import read_library
 
     def read(path: Path) -> Spectrum:
         with naming(path):

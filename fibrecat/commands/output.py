@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.errors import UsageError
-from core.files import atomically
-from core.progress import say
+from fibrecat.core.errors import UsageError
+from fibrecat.core.files import atomically
+from fibrecat.core.progress import say
 
 if TYPE_CHECKING:
-    from reports.formats.table import Table
+    from fibrecat.reports.formats.table import Table
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -30,7 +30,7 @@ def _text(value: object) -> str:
 
 def saver(out: Path) -> Callable[["Table"], None]:
     """Writes a table in the format that the file's suffix names, which is checked at once."""
-    from reports.formats import WRITERS
+    from fibrecat.reports.formats import WRITERS
 
     if (write := WRITERS.get(out.suffix.lower())) is None:
         raise UsageError(f"{out}: the name must end in one of {', '.join(WRITERS)}.")

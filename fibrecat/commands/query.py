@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from core.progress import say
 from fibrecat.commands.common import connect
 from fibrecat.commands.output import print_table, saver
+from fibrecat.core.progress import say
 
 if TYPE_CHECKING:
-    from reports.formats.table import Table
+    from fibrecat.reports.formats.table import Table
 
 ON_SCREEN = 200
 
@@ -26,8 +26,8 @@ def query(
     ] = None,
 ) -> None:
     """Run a read-only query. Output to a pipe is CSV."""
-    from reports.formats.arrow import stream_csv
-    from reports.spool import read_only_query
+    from fibrecat.reports.formats.arrow import stream_csv
+    from fibrecat.reports.spool import read_only_query
 
     save = saver(out) if out else None
     statement = sys.stdin.read() if text == "-" else text

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from core.progress import say
 from fibrecat.commands.common import AsJson, choose, configured, connect, group
 from fibrecat.commands.output import print_table
+from fibrecat.core.progress import say
 
 app = group("Freeze the catalogue, compare releases, and write them to files.")
 Folder = Annotated[Path, typer.Option(metavar="DIR", file_okay=False)]
@@ -36,7 +36,7 @@ def create(
     ] = False,
 ) -> None:
     """Take a snapshot that nothing done later can change."""
-    from reports.snapshot import Credits, Selection, create_release
+    from fibrecat.reports.snapshot import Credits, Selection, create_release
 
     first, last = (day.date() if day else None for day in (since, until))
     selection = Selection(first, last, tuple(shot or ()), tuple(instrument or ()))
@@ -49,7 +49,7 @@ def create(
 @app.command("list")
 def list_all() -> None:
     """Show the releases."""
-    from reports.releases import list_releases
+    from fibrecat.reports.releases import list_releases
 
     with connect() as connection:
         releases = list_releases(connection)
@@ -60,8 +60,8 @@ def list_all() -> None:
 @app.command()
 def diff(first: str, second: str, as_json: AsJson = False) -> None:
     """Show what was added, removed and changed from one release to another."""
-    from reports.diff import compare
-    from reports.releases import find_release
+    from fibrecat.reports.diff import compare
+    from fibrecat.reports.releases import find_release
 
     with connect() as connection:
         before, after = (find_release(connection, name).name for name in (first, second))
@@ -98,9 +98,9 @@ def export(
     ] = False,
 ) -> None:
     """Write a release to files, one for each table and format."""
-    from reports import export as exports
-    from reports.formats import SUFFIXES
-    from reports.releases import find_release
+    from fibrecat.reports import export as exports
+    from fibrecat.reports.formats import SUFFIXES
+    from fibrecat.reports.releases import find_release
 
     suffixes = {SUFFIXES[choose(word, SUFFIXES, "a format")] for word in formats.split(",")}
     contents = exports.Contents(suffixes, with_spectra=spectra, with_labels=labels)
@@ -113,7 +113,7 @@ def export(
 @app.command()
 def verify(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Check an export against its manifest."""
-    from reports import manifest
+    from fibrecat.reports import manifest
 
     count, faults = manifest.verify(folder)
     say("\n".join(faults) or f"All {count} files are intact.")
@@ -131,10 +131,10 @@ def report(
     ] = None,
 ) -> None:
     """Write a release's validation figures and candidate browser as a static site."""
-    from analysis.rv.job import model_of
-    from ingest.readers.references import read_isochrones
-    from reports.releases import find_release
-    from reports.site.report import write_report
+    from fibrecat.analysis.rv.job import model_of
+    from fibrecat.ingest.readers.references import read_isochrones
+    from fibrecat.reports.releases import find_release
+    from fibrecat.reports.site.report import write_report
 
     settings, database = configured()
     isochrones = read_isochrones(isochrone) if isochrone else []

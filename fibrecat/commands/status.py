@@ -9,8 +9,8 @@ from fibrecat.commands.output import print_table
 
 def status(as_json: AsJson = False) -> None:
     """Show what is done, pending and failed, and why."""
-    from analysis.registry import ANALYSES
-    from db.status import read_status
+    from fibrecat.analysis.registry import ANALYSES
+    from fibrecat.db.status import read_status
 
     with connect() as connection:
         found = read_status(connection, {a.name: a.resolution for a in ANALYSES.values()})

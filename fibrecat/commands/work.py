@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from core.parallel import Pool
-from core.progress import say
 from fibrecat.commands.common import (
     Jobs,
     Scheduler,
@@ -16,9 +14,11 @@ from fibrecat.commands.common import (
     group,
 )
 from fibrecat.commands.output import print_table
+from fibrecat.core.parallel import Pool
+from fibrecat.core.progress import say
 
 if TYPE_CHECKING:
-    from analysis.supervisor import Round
+    from fibrecat.analysis.supervisor import Round
 
 versions_app = group("See and choose each analysis's current version.")
 LISTED = 20
@@ -40,8 +40,8 @@ def work(
     scheduler: Scheduler = None,
 ) -> None:
     """Analyse the spectra that are pending."""
-    from analysis.registry import ANALYSES
-    from analysis.supervisor import Supervisor
+    from fibrecat.analysis.registry import ANALYSES
+    from fibrecat.analysis.supervisor import Supervisor
 
     wanted = {choose(name, ANALYSES, "an analysis") for name in names or ANALYSES}
     settings, database = configured()
@@ -70,7 +70,7 @@ def _report(analysis: str, result: "Round") -> None:
 
 def retry() -> None:
     """Queue failed spectra again, and let the next ingest read failed files again."""
-    from db import queue
+    from fibrecat.db import queue
 
     with connect() as connection:
         spectra = queue.retry(connection)
@@ -95,8 +95,8 @@ def list_versions() -> None:
 @versions_app.command()
 def adopt(version: Annotated[int, typer.Argument(metavar="ID")]) -> None:
     """Make a version the one that the catalogue shows."""
-    from analysis.derived import settle
-    from db import queue, versions
+    from fibrecat.analysis.derived import settle
+    from fibrecat.db import queue, versions
 
     with connect() as connection:
         versions.adopt(connection, version)

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from astropy_healpix import xyz_to_healpix
 
-from analysis.uves.parallax import SOLAR_BOLOMETRIC_MAGNITUDE, intrinsic_colour
-from core.arrays import Floats
-from core.sky import ARCSEC, coordinates, east_and_north, julian_year, moved, unit_vectors
+from fibrecat.analysis.uves.parallax import SOLAR_BOLOMETRIC_MAGNITUDE, intrinsic_colour
+from fibrecat.core.arrays import Floats
+from fibrecat.core.sky import ARCSEC, coordinates, east_and_north, julian_year, moved, unit_vectors
 from fibrecat.demo.stars import random_parameters, virus_flux
-from ingest.barycentric import HET, barycentric_velocity
-from ingest.hetdex.profile import Profile
-from ingest.hetdex.shot import IFU_X_ANGLE
+from fibrecat.ingest.barycentric import HET, barycentric_velocity
+from fibrecat.ingest.hetdex.profile import Profile
+from fibrecat.ingest.hetdex.shot import IFU_X_ANGLE
 
 DITHERS = np.array([[0, 0], [1.27, -0.73], [1.27, 0.73]])
 INDEX = [("multiframe", "S20"), ("fiber_id", "S38"), ("ra", "f4"), ("dec", "f4")]

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from analysis.rv import model as low
-from core import virus
-from core.arrays import Floats
-from core.wavelengths import C_KMS
+from fibrecat.analysis.rv import model as low
+from fibrecat.core import virus
+from fibrecat.core.arrays import Floats
+from fibrecat.core.wavelengths import C_KMS
 
 
 def random_parameters(count: int, rng: np.random.Generator) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.star import Star
+from fibrecat.analysis.star import Star
 from fibrecat.demo.shots import Field
 from fibrecat.demo.uves import write_uves
 

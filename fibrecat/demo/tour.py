@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.statistics import scatter
-from core.errors import FibrecatError
-from core.progress import say
-from core.settings import PREFIX
-from db.embedded import EmbeddedServer
+from fibrecat.analysis.statistics import scatter
+from fibrecat.core.errors import FibrecatError
+from fibrecat.core.progress import say
+from fibrecat.core.settings import PREFIX
+from fibrecat.db.embedded import EmbeddedServer
 from fibrecat.demo.survey import simulate_benchmarks, simulate_shots
-from reports.figures.style import BLUE, GREY, LABELS, dots, panels
-from reports.site.page import Section, write_page
+from fibrecat.reports.figures.style import BLUE, GREY, LABELS, dots, panels
+from fibrecat.reports.site.page import Section, write_page
 
 MARKER = "SIMULATED.txt"
 NOTICE = (

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 from astropy.io import fits
 
-from analysis.star import Star, macroturbulence
-from analysis.uves import model as high
-from analysis.uves.broadening import broaden
-from core.wavelengths import C_KMS, resolution_sigma_kms
-from ingest.barycentric import Site, barycentric_velocity
+from fibrecat.analysis.star import Star, macroturbulence
+from fibrecat.analysis.uves import model as high
+from fibrecat.analysis.uves.broadening import broaden
+from fibrecat.core.wavelengths import C_KMS, resolution_sigma_kms
+from fibrecat.ingest.barycentric import Site, barycentric_velocity
 
 PARANAL = Site(-24.6272, -70.4048, 2648.0)
 RESOLVING_POWER = 47_000

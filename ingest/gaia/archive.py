@@ -18,14 +18,14 @@ import pandas as pd
 from astropy_healpix import xyz_to_healpix
 from tenacity import Retrying, stop_after_attempt, wait_exponential
 
-from core.arrays import Floats
-from core.errors import describe
-from core.settings import GaiaSettings
-from core.sky import ARCSEC, east_and_north, unit_vectors
-from db.connection import Connection, lock
-from ingest.gaia.catalogue import COLUMNS, EPOCHS, add_sources
-from ingest.loader import ArchiveError
-from ingest.readers.tables import from_astropy
+from fibrecat.core.arrays import Floats
+from fibrecat.core.errors import describe
+from fibrecat.core.settings import GaiaSettings
+from fibrecat.core.sky import ARCSEC, east_and_north, unit_vectors
+from fibrecat.db.connection import Connection, lock
+from fibrecat.ingest.gaia.catalogue import COLUMNS, EPOCHS, add_sources
+from fibrecat.ingest.loader import ArchiveError
+from fibrecat.ingest.readers.tables import from_astropy
 
 NSIDE, ID_SHIFT = 256, 43  # tiles are 14 arcmin wide
 ID_MARGIN = 30.0  # arcsec; an id was fixed before its final position

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from core.arrays import Floats
-from core.sky import moved
-from db.bulk import copy_in, read_frame
-from db.connection import Connection, lock, scalar
-from ingest.readers.tables import Column
+from fibrecat.core.arrays import Floats
+from fibrecat.core.sky import moved
+from fibrecat.db.bulk import copy_in, read_frame
+from fibrecat.db.connection import Connection, lock, scalar
+from fibrecat.ingest.readers.tables import Column
 
 DEFAULT_RELEASE = "dr3"
 EPOCHS = {"dr1": 2015.0, "dr2": 2015.5, "edr3": 2016.0, "dr3": 2016.0}

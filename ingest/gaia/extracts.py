@@ -7,13 +7,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from core.checksums import file_checksum
-from core.errors import BadInputError
-from db.connection import Connection
-from ingest.gaia.catalogue import COLUMNS, DEFAULT_RELEASE, EPOCHS, add_sources
-from ingest.loader import Content, Loader, Stored
-from ingest.readers.files import has_suffix
-from ingest.readers.tables import TABLE_SUFFIXES, Column, off_the_sky, read_table, require_columns
+from fibrecat.core.checksums import file_checksum
+from fibrecat.core.errors import BadInputError
+from fibrecat.db.connection import Connection
+from fibrecat.ingest.gaia.catalogue import COLUMNS, DEFAULT_RELEASE, EPOCHS, add_sources
+from fibrecat.ingest.loader import Content, Loader, Stored
+from fibrecat.ingest.readers.files import has_suffix
+from fibrecat.ingest.readers.tables import (
+    TABLE_SUFFIXES,
+    Column,
+    off_the_sky,
+    read_table,
+    require_columns,
+)
 
 _PHOTOMETRY = {"bp": Column("photbpmeanmag bpmag"), "rp": Column("photrpmeanmag rpmag")}
 # Columns that only one release has, for extracts that leave out ref_epoch.

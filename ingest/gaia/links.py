@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from core.sky import ARCSEC, unit_vectors
-from db.bulk import copy_in, read_frame
-from db.connection import Connection, lock
-from db.spectra import supersede
-from ingest.gaia.catalogue import FASTEST_STAR, IN_CONE, active_release, at_epoch
+from fibrecat.core.sky import ARCSEC, unit_vectors
+from fibrecat.db.bulk import copy_in, read_frame
+from fibrecat.db.connection import Connection, lock
+from fibrecat.db.spectra import supersede
+from fibrecat.ingest.gaia.catalogue import FASTEST_STAR, IN_CONE, active_release, at_epoch
 
 SLOW_SEARCH = 12.0  # arcsec; faster stars than this allows for are all tried
 FASTEST_DRIFT = 20 * FASTEST_STAR  # between any two epochs of position

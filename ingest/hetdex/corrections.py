@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from core import virus
-from core.arrays import Floats
-from core.errors import BadInputError, naming
-from ingest.readers.one_spectrum import read_raw_spectrum
+from fibrecat.core import virus
+from fibrecat.core.arrays import Floats
+from fibrecat.core.errors import BadInputError, naming
+from fibrecat.ingest.readers.one_spectrum import read_raw_spectrum
 
 LAST_HDR3_SHOT = 20210831999
 BUILT_IN_REDDENING = 0.02

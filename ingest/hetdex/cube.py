@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from core import virus
-from core.arrays import Ints
-from core.errors import BadInputError, parsing
-from core.sky import unit_vectors
-from ingest.hetdex.shot import Light, Shot, mean_of_exposures
-from ingest.hetdex.shotfile import BIN_ANGSTROM, IGNORED_MASK_BITS
-from ingest.readers import headers
-from ingest.readers.files import MAX_SPECTRUM_BYTES, open_fits, uncompressed
+from fibrecat.core import virus
+from fibrecat.core.arrays import Ints
+from fibrecat.core.errors import BadInputError, parsing
+from fibrecat.core.sky import unit_vectors
+from fibrecat.ingest.hetdex.shot import Light, Shot, mean_of_exposures
+from fibrecat.ingest.hetdex.shotfile import BIN_ANGSTROM, IGNORED_MASK_BITS
+from fibrecat.ingest.readers import headers
+from fibrecat.ingest.readers.files import MAX_SPECTRUM_BYTES, open_fits, uncompressed
 
 MAX_SIDE = 300
 SKY_PER_FIBRE = 1.87  # arcsec², over the three dithers

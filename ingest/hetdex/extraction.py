@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats, Mask
-from ingest.hetdex.shot import Light
+from fibrecat.core.arrays import Floats, Mask
+from fibrecat.ingest.hetdex.shot import Light
 
 COSMIC_RAY_SIGMA = 4.7
 PROFILE_TOLERANCE = 0.15  # how far a fibre may stray from the profile before it is suspected

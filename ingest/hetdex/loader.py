@@ -11,18 +11,18 @@ from pathlib import Path
 
 import numpy as np
 
-from core.checksums import file_checksum
-from core.settings import GaiaSettings, HetdexSettings
-from db.connection import Connection
-from ingest.gaia import catalogue
-from ingest.gaia.archive import Archive
-from ingest.hetdex.cube import open_cube
-from ingest.hetdex.patch import search_patch
-from ingest.hetdex.shot import Light, Shot
-from ingest.hetdex.shotfile import mask_file, open_shot_file
-from ingest.hetdex.stars import Field
-from ingest.hetdex.storage import note_patch, store_matches, store_shot
-from ingest.loader import Content, Loader, NotYetError, Stored
+from fibrecat.core.checksums import file_checksum
+from fibrecat.core.settings import GaiaSettings, HetdexSettings
+from fibrecat.db.connection import Connection
+from fibrecat.ingest.gaia import catalogue
+from fibrecat.ingest.gaia.archive import Archive
+from fibrecat.ingest.hetdex.cube import open_cube
+from fibrecat.ingest.hetdex.patch import search_patch
+from fibrecat.ingest.hetdex.shot import Light, Shot
+from fibrecat.ingest.hetdex.shotfile import mask_file, open_shot_file
+from fibrecat.ingest.hetdex.stars import Field
+from fibrecat.ingest.hetdex.storage import note_patch, store_matches, store_shot
+from fibrecat.ingest.loader import Content, Loader, NotYetError, Stored
 
 FILE_NAMES = re.compile(r"(?i)(?!m\d{8}v|survey).*\.h(df)?5|dex_cube_.*\.fits(\.gz)?")
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.errors import BadInputError
-from core.sky import ARCSEC, coordinates, julian_year, unit_vectors
-from db.connection import Connection
-from ingest.gaia import catalogue
-from ingest.gaia.archive import Archive, missing_tiles, tiles_around
-from ingest.gaia.catalogue import Cone
-from ingest.hetdex.shot import Shot
-from ingest.hetdex.stars import SEARCH_RADIUS, Sources
-from ingest.loader import NotYetError
+from fibrecat.core.errors import BadInputError
+from fibrecat.core.sky import ARCSEC, coordinates, julian_year, unit_vectors
+from fibrecat.db.connection import Connection
+from fibrecat.ingest.gaia import catalogue
+from fibrecat.ingest.gaia.archive import Archive, missing_tiles, tiles_around
+from fibrecat.ingest.gaia.catalogue import Cone
+from fibrecat.ingest.hetdex.shot import Shot
+from fibrecat.ingest.hetdex.stars import SEARCH_RADIUS, Sources
+from fibrecat.ingest.loader import NotYetError
 
 MAX_FIELD_RADIUS = 3600.0  # arcsec; VIRUS's is 660
 

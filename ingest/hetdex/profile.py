@@ -7,9 +7,9 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.optimize import least_squares
 
-from core import virus
-from core.arrays import Floats
-from ingest.hetdex.shot import Light
+from fibrecat.core import virus
+from fibrecat.core.arrays import Floats
+from fibrecat.ingest.hetdex.shot import Light
 
 # The telescope has no dispersion corrector. HETDEX takes this offset, in arcsec, for every shot.
 REFRACTION = np.polynomial.Polynomial.fit(

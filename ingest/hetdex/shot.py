@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from core.arrays import Floats, Ints
-from core.sky import ARCSEC, east_and_north
+from fibrecat.core.arrays import Floats, Ints
+from fibrecat.core.sky import ARCSEC, east_and_north
 
 IFU_X_ANGLE = 1.55  # degrees from the recorded position angle to the IFUs' +x axis
 

@@ -8,13 +8,13 @@ from typing import Any
 import h5py
 import numpy as np
 
-from core import virus
-from core.arrays import Ints, Mask
-from core.errors import BadInputError, parsing
-from core.settings import HetdexSettings
-from core.sky import unit_vectors
-from ingest.hetdex.corrections import Corrections, corrections_for, release_in
-from ingest.hetdex.shot import Light, Shot, mean_of_exposures
+from fibrecat.core import virus
+from fibrecat.core.arrays import Ints, Mask
+from fibrecat.core.errors import BadInputError, parsing
+from fibrecat.core.settings import HetdexSettings
+from fibrecat.core.sky import unit_vectors
+from fibrecat.ingest.hetdex.corrections import Corrections, corrections_for, release_in
+from fibrecat.ingest.hetdex.shot import Light, Shot, mean_of_exposures
 
 MAX_FIBRES = 1_000_000
 BIN_ANGSTROM = 2.0

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from core import virus
-from core.arrays import Floats, Ints, Mask
-from core.continuum import boosted_median, filled, well_covered
-from core.flags import Flag
-from core.settings import HetdexSettings
-from core.sky import coordinates
-from core.spectrum import Frame, Spectrum
-from ingest.barycentric import HET, barycentric_velocity
-from ingest.hetdex.extraction import extract
-from ingest.hetdex.profile import PIVOT, Profile, refine
-from ingest.hetdex.shot import Light, Shot
+from fibrecat.core import virus
+from fibrecat.core.arrays import Floats, Ints, Mask
+from fibrecat.core.continuum import boosted_median, filled, well_covered
+from fibrecat.core.flags import Flag
+from fibrecat.core.settings import HetdexSettings
+from fibrecat.core.sky import coordinates
+from fibrecat.core.spectrum import Frame, Spectrum
+from fibrecat.ingest.barycentric import HET, barycentric_velocity
+from fibrecat.ingest.hetdex.extraction import extract
+from fibrecat.ingest.hetdex.profile import PIVOT, Profile, refine
+from fibrecat.ingest.hetdex.shot import Light, Shot
 
 MATCH_RADIUS = 3.0
 APERTURE = 3.0 + virus.FIBRE_RADIUS  # takes every fibre that overlaps 3 arcsec

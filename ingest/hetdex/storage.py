@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from core.sky import coordinates, east_and_north
-from core.spectrum import Resolution
-from db.bulk import copy_in
-from db.connection import Connection
-from db.spectra import add_spectra
-from ingest.gaia import links
-from ingest.hetdex.patch import MAX_FIELD_RADIUS, Patch
-from ingest.hetdex.profile import Profile
-from ingest.hetdex.shot import Shot
-from ingest.hetdex.stars import MIN_COVERAGE, Match
-from ingest.inputs import retire
+from fibrecat.core.sky import coordinates, east_and_north
+from fibrecat.core.spectrum import Resolution
+from fibrecat.db.bulk import copy_in
+from fibrecat.db.connection import Connection
+from fibrecat.db.spectra import add_spectra
+from fibrecat.ingest.gaia import links
+from fibrecat.ingest.hetdex.patch import MAX_FIELD_RADIUS, Patch
+from fibrecat.ingest.hetdex.profile import Profile
+from fibrecat.ingest.hetdex.shot import Shot
+from fibrecat.ingest.hetdex.stars import MIN_COVERAGE, Match
+from fibrecat.ingest.inputs import retire
 
 
 def note_patch(connection: Connection, patch: Patch, input_id: int) -> None:

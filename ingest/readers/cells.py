@@ -2,7 +2,7 @@
 
 import re
 
-from core.errors import BadInputError
+from fibrecat.core.errors import BadInputError
 
 NULL_WORDS = {"", "null", "nan", "na", "n/a", "none", "--", "-", "...", r"\n"}
 NULL_WORDS |= {"#n/a", "#div/0!", "#value!", "#num!", "#ref!"}  # a spreadsheet's error cells

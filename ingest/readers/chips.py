@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
 
-from core.spectrum import Spectrum
+from fibrecat.core.spectrum import Spectrum
 
 CHIP_NAME = re.compile(r"(?i)(?<![a-z])(uv|red)[lu](?![a-z])")
 WIDEST_CHIP = 1300.0  # Å
@@ -41,3 +42,19 @@ def join_chips(first: Spectrum, second: Spectrum) -> Spectrum:
         flux=np.r_[blue.flux[below], red.flux[above]],
         flux_err=np.r_[blue.flux_err[below], red.flux_err[above]],
     )
+
+
+def exposures(parts: list[Spectrum]) -> list[list[int]]:
+    """Which of these spectra to join, as lists of their places, each from blue to red."""
+    groups: list[list[int]] = []
+    for i in sorted(range(len(parts)), key=lambda i: parts[i].wavelength[0]):
+        group = next((g for g in groups if are_two_chips(parts[g[-1]], parts[i])), None)
+        if group is None:
+            groups.append([i])
+        else:
+            group.append(i)
+    return groups
+
+
+def join(parts: list[Spectrum]) -> Spectrum:
+    return reduce(join_chips, parts)

@@ -11,8 +11,8 @@ from pathlib import Path
 import pandas as pd
 from bs4.dammit import UnicodeDammit
 
-from core.errors import BadInputError, parsing
-from ingest.readers.numbers import NUMBER
+from fibrecat.core.errors import BadInputError, parsing
+from fibrecat.ingest.readers.numbers import NUMBER
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
 SAMPLE_LINES = 3000  # Gaia's bulk files open with a thousand lines of comments

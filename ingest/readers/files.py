@@ -14,7 +14,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from core.errors import BadInputError, parsing
+from fibrecat.core.errors import BadInputError, parsing
 
 FITS_SUFFIXES = {".fits", ".fit", ".fts"}
 SPECTRUM_SUFFIXES = {".txt", ".dat", ".csv", ".tsv", ".asc", ".ascii", *FITS_SUFFIXES}

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats
-from core.errors import BadInputError
-from core.spectrum import Frame, Medium
-from ingest.barycentric import Site
+from fibrecat.core.arrays import Floats
+from fibrecat.core.errors import BadInputError
+from fibrecat.core.spectrum import Frame, Medium
+from fibrecat.ingest.barycentric import Site
 
 FRAMES = {"TOPO": Frame.TOPOCENTRIC, "HELI": Frame.HELIOCENTRIC, "BARY": Frame.BARYCENTRIC}
 

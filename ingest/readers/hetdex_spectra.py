@@ -4,12 +4,12 @@ import re
 from datetime import datetime, timedelta
 from typing import Any
 
-from core import virus
-from core.arrays import Floats
-from core.errors import BadInputError
-from core.spectrum import Frame, Medium
-from ingest.barycentric import HET
-from ingest.readers.spectrum_file import (
+from fibrecat.core import virus
+from fibrecat.core.arrays import Floats
+from fibrecat.core.errors import BadInputError
+from fibrecat.core.spectrum import Frame, Medium
+from fibrecat.ingest.barycentric import HET
+from fibrecat.ingest.readers.spectrum_file import (
     Row,
     SpectrumFile,
     column_names,

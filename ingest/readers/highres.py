@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from core.spectrum import Frame, Medium, Spectrum
-from ingest.barycentric import correction
-from ingest.readers import headers
-from ingest.readers.chips import exposure_of
-from ingest.readers.one_spectrum import read_raw_spectrum
-from ingest.readers.pixels import tidy_pixels
+from fibrecat.core.spectrum import Frame, Medium, Spectrum
+from fibrecat.ingest.barycentric import correction
+from fibrecat.ingest.readers import headers
+from fibrecat.ingest.readers.chips import exposure_of
+from fibrecat.ingest.readers.one_spectrum import read_raw_spectrum
+from fibrecat.ingest.readers.pixels import tidy_pixels
 
 
 @dataclass(frozen=True)

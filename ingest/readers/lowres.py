@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats
-from core.errors import BadInputError, parsing
-from core.spectrum import Frame, Medium, Resolution
-from core.wavelengths import FWHM_PER_SIGMA
-from ingest.readers import headers
-from ingest.readers.files import MAX_TABLE_BYTES, is_fits, open_fits, uncompressed
-from ingest.readers.hetdex_spectra import recognise_hetdex
-from ingest.readers.spectrum_file import (
+from fibrecat.core.arrays import Floats
+from fibrecat.core.errors import BadInputError, parsing
+from fibrecat.core.spectrum import Frame, Medium, Resolution
+from fibrecat.core.wavelengths import FWHM_PER_SIGMA
+from fibrecat.ingest.readers import headers
+from fibrecat.ingest.readers.files import MAX_TABLE_BYTES, is_fits, open_fits, uncompressed
+from fibrecat.ingest.readers.hetdex_spectra import recognise_hetdex
+from fibrecat.ingest.readers.spectrum_file import (
     Row,
     SpectrumFile,
     column_names,
@@ -85,7 +85,16 @@ def _spectrum_table(path: Path, primary_header: Any, table: Any) -> SpectrumFile
         common["ra"], common["dec"] = pointing
     resolution = Resolution.HIGH if is_high else Resolution.LOW
     return SpectrumFile(
-        wavelength, flux, error, rows, medium, common, headers.site(header), pointing, resolution
+        wavelength,
+        flux,
+        error,
+        rows,
+        medium,
+        common,
+        headers.site(header),
+        pointing,
+        resolution,
+        "RELEASE" in header and "RESCLASS" in header,
     )
 
 

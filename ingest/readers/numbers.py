@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from core.errors import BadInputError
-from ingest.readers.cells import NULL_WORDS, as_text
+from fibrecat.core.errors import BadInputError
+from fibrecat.ingest.readers.cells import NULL_WORDS, as_text
 
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([ed][-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 

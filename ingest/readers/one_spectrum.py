@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats
-from core.errors import BadInputError, parsing
-from ingest.readers import headers
-from ingest.readers.files import MAX_SPECTRUM_BYTES, is_fits, open_fits, uncompressed
-from ingest.readers.pixels import MAX_PIXELS
+from fibrecat.core.arrays import Floats
+from fibrecat.core.errors import BadInputError, parsing
+from fibrecat.ingest.readers import headers
+from fibrecat.ingest.readers.files import MAX_SPECTRUM_BYTES, is_fits, open_fits, uncompressed
+from fibrecat.ingest.readers.pixels import MAX_PIXELS
 
 # Column names, as patterns, in order of preference. ESO's FLUX_REDUCED has no response curve's
 # ripples in it.
@@ -93,8 +93,8 @@ def _from_table(table: Any, header: Any) -> RawSpectrum | None:
 def _from_text(path: Path) -> RawSpectrum:
     import pandas as pd
 
-    from ingest.readers.delimited import find_layout, read_cells, read_text
-    from ingest.readers.numbers import to_numbers
+    from fibrecat.ingest.readers.delimited import find_layout, read_cells, read_text
+    from fibrecat.ingest.readers.numbers import to_numbers
 
     text = read_text(path, MAX_PIXELS)
     layout = find_layout(text, lambda key: _find([key], WAVELENGTH) is not None)

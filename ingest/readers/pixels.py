@@ -5,10 +5,10 @@ from itertools import pairwise
 import numpy as np
 from scipy.ndimage import binary_opening
 
-from core.arrays import Floats, Mask
-from core.errors import BadInputError
-from core.spectrum import Medium, noise_from_scatter
-from core.wavelengths import vacuum_to_air
+from fibrecat.core.arrays import Floats, Mask
+from fibrecat.core.errors import BadInputError
+from fibrecat.core.spectrum import Medium, noise_from_scatter
+from fibrecat.core.wavelengths import vacuum_to_air
 
 MAX_PIXELS = 3_000_000
 MIN_PIXELS = 20

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from core.arrays import Floats
-from core.errors import BadInputError, naming, parsing
-from ingest.readers.tables import Column, read_table, require_columns
+from fibrecat.core.arrays import Floats
+from fibrecat.core.errors import BadInputError, naming, parsing
+from fibrecat.ingest.readers.tables import Column, read_table, require_columns
 
 OBJECTS = {"name": Column("name file filename", "text"), "object": Column("object star", "text")}
 ISOCHRONE = {

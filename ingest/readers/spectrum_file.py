@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats
-from core.errors import BadInputError, parsing
-from core.spectrum import Medium, Resolution, Spectrum
-from ingest.barycentric import Site, correction
-from ingest.readers.cells import as_id, as_text
-from ingest.readers.files import release_pages
-from ingest.readers.pixels import tidy_pixels
+from fibrecat.core.arrays import Floats
+from fibrecat.core.errors import BadInputError, parsing
+from fibrecat.core.spectrum import Medium, Resolution, Spectrum
+from fibrecat.ingest.barycentric import Site, correction
+from fibrecat.ingest.readers.cells import as_id, as_text
+from fibrecat.ingest.readers.files import release_pages
+from fibrecat.ingest.readers.pixels import tidy_pixels
 
 PIXELS_AT_A_TIME = 3_000_000
 MISSING_FLUX = -999
@@ -40,6 +40,7 @@ class SpectrumFile:
     site: Site | None = None
     pointing: tuple[float | None, float | None] = (None, None)
     resolution: Resolution = Resolution.LOW
+    is_export: bool = False
 
     def __len__(self) -> int:
         return len(self.flux)
@@ -77,7 +78,9 @@ class SpectrumFile:
         if "barycorr" not in about:
             ra, dec = (ra, dec) if placed else self.pointing
             about["barycorr"] = correction(about["frame"], ra, dec, about["mjd"], self.site)
-        return Spectrum(wavelength=wavelength, flux=flux, flux_err=error, **about)
+        return Spectrum(
+            wavelength=wavelength, flux=flux, flux_err=error, resolution=self.resolution, **about
+        )
 
 
 def column_names(table: Any) -> set[str]:

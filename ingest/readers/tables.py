@@ -9,10 +9,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from core.errors import BadInputError, parsing
-from ingest.readers.cells import as_id
-from ingest.readers.delimited import column_key, find_layout, read_cells, read_text
-from ingest.readers.files import (
+from fibrecat.core.errors import BadInputError, parsing
+from fibrecat.ingest.readers.cells import as_id
+from fibrecat.ingest.readers.delimited import column_key, find_layout, read_cells, read_text
+from fibrecat.ingest.readers.files import (
     FITS_SUFFIXES,
     MAX_TABLE_BYTES,
     MAX_TEXT_BYTES,
@@ -21,7 +21,7 @@ from ingest.readers.files import (
     open_fits,
     uncompressed,
 )
-from ingest.readers.numbers import to_numbers, to_text
+from fibrecat.ingest.readers.numbers import to_numbers, to_text
 
 MAX_ROWS = 30_000_000
 TABLE_SUFFIXES = {".csv", ".tsv", ".ecsv", ".vot", ".xml", ".parquet", *FITS_SUFFIXES}

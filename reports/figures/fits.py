@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from analysis.uves.fit import Fit
-from core.spectrum import Spectrum
-from reports.figures.style import BLUE, RED
+from fibrecat.analysis.uves.fit import Fit
+from fibrecat.core.spectrum import Spectrum
+from fibrecat.reports.figures.style import BLUE, RED
 
 COLUMNS, ROWS = 6, 6
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from reports.catalogue import Catalogue
-from reports.cluster import MIN_MEMBERS
-from reports.figures.style import BLUE, GREY, LABELS, RED, NoDataError, dots, need, panels
-from reports.offsets import PARAMETERS
-from reports.validation import Validation
+from fibrecat.reports.catalogue import Catalogue
+from fibrecat.reports.cluster import MIN_MEMBERS
+from fibrecat.reports.figures.style import BLUE, GREY, LABELS, RED, NoDataError, dots, need, panels
+from fibrecat.reports.offsets import PARAMETERS
+from fibrecat.reports.validation import Validation
 
 FEH_RANGE: dict[str, Any] = {"vmin": -2.5, "vmax": 0.5}
 

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from analysis.candidates.features import WINDOW, rest_frame
-from core.settings import CandidatesSettings
-from db.spectra import load_spectra
-from reports.catalogue import Catalogue
-from reports.figures.style import BLUE, GREY, RED, dots, logarithmic, need, panels
+from fibrecat.analysis.candidates.features import WINDOW, rest_frame
+from fibrecat.core.settings import CandidatesSettings
+from fibrecat.db.spectra import load_spectra
+from fibrecat.reports.catalogue import Catalogue
+from fibrecat.reports.figures.style import BLUE, GREY, RED, dots, logarithmic, need, panels
 
 NO_GAIA = (
     "Ingest Gaia rows and spectra of those stars: `fibrecat ingest gaia`, then `ingest hetdex`."

@@ -5,9 +5,9 @@ import pandas as pd
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from analysis.statistics import scatter
-from reports.catalogue import Catalogue
-from reports.figures.style import BLUE, GREY, RED, dots, logarithmic, need, panels
+from fibrecat.analysis.statistics import scatter
+from fibrecat.reports.catalogue import Catalogue
+from fibrecat.reports.figures.style import BLUE, GREY, RED, dots, logarithmic, need, panels
 
 
 def references(catalogue: Catalogue) -> Figure:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from reports.formats.arrow import write_csv, write_parquet
-from reports.formats.fits import write_fits
-from reports.formats.mrt import write_mrt
-from reports.formats.table import Table
-from reports.formats.votable import write_votable
+from fibrecat.reports.formats.arrow import write_csv, write_parquet
+from fibrecat.reports.formats.fits import write_fits
+from fibrecat.reports.formats.mrt import write_mrt
+from fibrecat.reports.formats.table import Table
+from fibrecat.reports.formats.votable import write_votable
 
 WRITERS: dict[str, Callable[[Table, Path], None]] = {
     ".fits": write_fits,

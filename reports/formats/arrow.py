@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from reports.formats.table import Table
+from fibrecat.reports.formats.table import Table
 
 FORMULA = r"^([=@\t\r]|[-+].*[^\d.eE+-])"
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from reports.formats.table import Extent, Table, as_ascii, ascii_text
+from fibrecat.reports.formats.table import Extent, Table, as_ascii, ascii_text
 
 BLOCK = 2880
 CODES = {"i2": "I", "i4": "J", "i8": "K", "f4": "E", "f8": "D"}

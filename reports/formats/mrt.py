@@ -9,8 +9,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from core.errors import UsageError
-from reports.formats.table import Table, as_ascii, ascii_text
+from fibrecat.core.errors import UsageError
+from fibrecat.reports.formats.table import Table, as_ascii, ascii_text
 
 RULE, DOUBLE_RULE = "-" * 80, "=" * 80
 UNITS = {"": "---", "dex": "[-]", "Angstrom": "0.1nm"}

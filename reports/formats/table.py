@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from db.glossary import Term, define
+from fibrecat.db.glossary import Term, define
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape, quoteattr
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reports.formats.table import Table
+from fibrecat.reports.formats.table import Table
 
 DATATYPES = {
     "bool": "boolean",

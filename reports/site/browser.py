@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.candidates.features import WINDOW, model_spectra, rest_frame
-from analysis.rv.model import load_model
-from core.checksums import file_checksum
-from core.flags import Flag
-from core.progress import progress_bar
-from core.settings import CandidatesSettings
-from db.spectra import load_spectra
-from reports.catalogue import Catalogue
-from reports.releases import Release
-from reports.site.page import ASSETS, TEMPLATES
+from fibrecat.analysis.candidates.features import WINDOW, model_spectra, rest_frame
+from fibrecat.analysis.rv.model import load_model
+from fibrecat.core.checksums import file_checksum
+from fibrecat.core.flags import Flag
+from fibrecat.core.progress import progress_bar
+from fibrecat.core.settings import CandidatesSettings
+from fibrecat.db.spectra import load_spectra
+from fibrecat.reports.catalogue import Catalogue
+from fibrecat.reports.releases import Release
+from fibrecat.reports.site.page import ASSETS, TEMPLATES
 
 MOST_POINTS = 150_000
 PER_FILE = 250

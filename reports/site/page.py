@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 from matplotlib.figure import Figure
 
-from reports.figures.style import NoDataError
+from fibrecat.reports.figures.style import NoDataError
 
 ASSETS = Path(__file__).parent / "assets"
 TEMPLATES = Environment(loader=FileSystemLoader(ASSETS), autoescape=True)

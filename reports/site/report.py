@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from core.errors import FibrecatError
-from db.connection import Connection
-from reports.catalogue import Catalogue
-from reports.releases import Release
-from reports.site.browser import MOST_POINTS, write_browser
-from reports.site.page import write_page
-from reports.site.sections import sections
-from reports.validation import Validation
+from fibrecat.core.errors import FibrecatError
+from fibrecat.db.connection import Connection
+from fibrecat.reports.catalogue import Catalogue
+from fibrecat.reports.releases import Release
+from fibrecat.reports.site.browser import MOST_POINTS, write_browser
+from fibrecat.reports.site.page import write_page
+from fibrecat.reports.site.sections import sections
+from fibrecat.reports.validation import Validation
 
 NUMBERS = "validation.json"
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from reports.catalogue import Catalogue
-from reports.figures import parameters, survey, velocities
-from reports.figures.style import LABELS
-from reports.manifest import GAIA_CREDIT
-from reports.offsets import Offset
-from reports.site.page import Section
-from reports.validation import Validation
+from fibrecat.reports.catalogue import Catalogue
+from fibrecat.reports.figures import parameters, survey, velocities
+from fibrecat.reports.figures.style import LABELS
+from fibrecat.reports.manifest import GAIA_CREDIT
+from fibrecat.reports.offsets import Offset
+from fibrecat.reports.site.page import Section
+from fibrecat.reports.validation import Validation
 
 OFFSET_COLUMNS = ["pipeline offset", "star scatter", "spectrum scatter"]
 

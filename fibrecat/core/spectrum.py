@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from core.arrays import Floats, Mask
+from fibrecat.core.arrays import Floats, Mask
 
 
 class Frame(StrEnum):
@@ -32,7 +32,8 @@ class Spectrum:
     """Wavelengths ascend, in Å in air, as observed. A bad pixel is NaN in flux and error.
 
     `barycorr` is the velocity in km/s that takes the frame to the barycentre, if that is known.
-    Spectra that share an `exposure` and no wavelengths are two chips of one detector.
+    Spectra that share an `exposure` and no wavelengths are chips or arms of one instrument.
+    `gaia_release` is that of `source_id`, if the file says.
     """
 
     name: str
@@ -54,6 +55,8 @@ class Spectrum:
     shot_id: int | None = None
     contamination: float | None = None
     flags: int = 0
+    resolution: Resolution = Resolution.LOW
+    gaia_release: str | None = None
 
     @property
     def good(self) -> Mask:

@@ -12,9 +12,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NoReturn, TypeVar
 
-from core.cluster import alone, cluster_slots
-from core.errors import FibrecatError
-from core.progress import progress_bar
+from fibrecat.core.cluster import alone, cluster_slots
+from fibrecat.core.errors import FibrecatError
+from fibrecat.core.progress import progress_bar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import percentile_filter
 
-from core.arrays import Floats, Mask
+from fibrecat.core.arrays import Floats, Mask
 
 WINDOW_ANGSTROM, PERCENTILE, LOW_COVERAGE = 50.0, 98, 0.5
 

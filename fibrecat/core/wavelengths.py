@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Floats
+from fibrecat.core.arrays import Floats
 
 C_KMS = 299792.458
 FWHM_PER_SIGMA = 2.354820045

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Floats
+from fibrecat.core.arrays import Floats
 
 ARCSEC = np.pi / 648000
 

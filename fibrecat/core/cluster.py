@@ -6,8 +6,8 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import TypeVar
 
-from core.errors import FibrecatError, UsageError
-from core.progress import say
+from fibrecat.core.errors import FibrecatError, UsageError
+from fibrecat.core.progress import say
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

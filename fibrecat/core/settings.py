@@ -24,7 +24,7 @@ from pydantic_settings import (
     SettingsError,
 )
 
-from core.errors import UsageError
+from fibrecat.core.errors import UsageError
 
 FILE_NAME = "fibrecat.toml"
 PREFIX = "FIBRECAT_"
