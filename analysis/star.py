@@ -1,6 +1,6 @@
 """A star's parameters, and the relations that stand in for those that are not fitted."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,16 +9,19 @@ LABELS = ("teff", "logg", "feh", "vmic", "mg_fe", "ca_fe")
 
 @dataclass(frozen=True)
 class Star:
+    """`others` are pairs of an element and its [X/Fe], where that is not the usual one."""
+
     teff: float
     logg: float
     feh: float
     vmic: float
     mg_fe: float = 0.0
     ca_fe: float = 0.0
+    others: tuple[tuple[str, float], ...] = ()
 
     @property
     def labels(self) -> tuple[float, ...]:
-        return astuple(self)
+        return tuple(getattr(self, name) for name in LABELS)
 
     @property
     def alpha_fe(self) -> float:

@@ -11,12 +11,10 @@ import pandas as pd
 
 from fibrecat.analysis import modelfile
 from fibrecat.analysis.emulator import Emulator, best_scales
-from fibrecat.analysis.rv import model as low
 from fibrecat.analysis.star import LABELS, Star
-from fibrecat.analysis.synthesis import adjustments, highres, lowres
+from fibrecat.analysis.synthesis import adjustments, highres
 from fibrecat.analysis.synthesis.atmospheres import read_atmospheres
 from fibrecat.analysis.synthesis.calibration import Standard, calibrate
-from fibrecat.analysis.synthesis.correction import Library, corrected
 from fibrecat.analysis.synthesis.departures import Departures
 from fibrecat.analysis.synthesis.grid import Workshop
 from fibrecat.analysis.synthesis.misfits import with_misfits
@@ -31,9 +29,9 @@ from fibrecat.core.progress import say
 from fibrecat.core.spectrum import Spectrum
 from fibrecat.core.wavelengths import resolution_sigma_kms
 
-LOW_STARS, HIGH_STARS = 240, 1100
-LOW_CHECKS, HIGH_CHECKS = 16, 30
+HIGH_STARS, HIGH_CHECKS = 1100, 30
 HIGH_COMPONENTS = 200
+Limits = dict[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -45,26 +43,6 @@ class Build:
     line_lists: Sequence[Path]
     nlte: Path | None
     stars: int | None
-
-    def low_resolution(
-        self, atmospheres: Path, library: Library | None, library_files: Sequence[Path], out: Path
-    ) -> None:
-        grid = read_atmospheres(atmospheres)
-        synthesiser = self._physics(lowres.make_synthesiser(grid, self.lines))
-        stars = lowres.training_stars(self.stars or LOW_STARS)
-        checks = lowres.training_stars(min(LOW_CHECKS, len(stars) // 4 + 1), seed=1)
-        log_flux = lowres.log_flux(self.workshop, synthesiser, stars).astype(np.float32)
-        nodes = _labels(stars)[:, :3]
-        model = low.LowResolutionModel.uncorrected(
-            lowres.WAVELENGTH, nodes, log_flux, best_scales(nodes, log_flux)
-        )
-        emulator = Emulator.train(nodes, log_flux, model.scales, low.COMPONENTS)
-        fresh = lowres.log_flux(self.workshop, synthesiser, checks)
-        misses = emulator(_labels(checks)[:, :3]) - fresh
-        model = corrected(model, library) if library else model
-        inputs = [atmospheres, *library_files]
-        arrays = model.arrays()
-        self._save(out / modelfile.LOW_RESOLUTION.name, arrays, inputs, low, len(stars), misses)
 
     def high_resolution(
         self,
@@ -79,7 +57,7 @@ class Build:
         say("Choosing lines")
         sun = standards[0].spectrum if standards else None
         masks = select_lines(self.workshop, grid, self.lines, sun)
-        published = self._physics(highres.make_synthesiser(grid, self.lines, masks))
+        published = self.physics(highres.make_synthesiser(grid, self.lines, masks))
         changes = self._remembered(
             fingerprint(published.fingerprint(), [(s.spectrum.name, s.star) for s in standards]),
             lambda: adjustments.between(published, calibrate(self.workshop, published, standards)),
@@ -105,9 +83,10 @@ class Build:
         blurred = broaden(1 + misses, resolution_sigma_kms(47_000), 0, 0) - 1
         arrays = with_misfits(model, examples).arrays() | {"adjustments": changes}
         inputs = [atmospheres, *spectrum_files]
-        self._save(out / modelfile.HIGH_RESOLUTION.name, arrays, inputs, high, len(nodes), blurred)
+        limits = dict(zip(LABELS, zip(high.LOW, high.HIGH, strict=True), strict=True))
+        self.save(out / modelfile.HIGH_RESOLUTION.name, arrays, inputs, limits, len(nodes), blurred)
 
-    def _physics(self, synthesiser: Synthesiser) -> Synthesiser:
+    def physics(self, synthesiser: Synthesiser) -> Synthesiser:
         departures = Departures(self.nlte.absolute()) if self.nlte else None
         return replace(synthesiser, departures=departures)
 
@@ -118,18 +97,23 @@ class Build:
                 np.save(draft, compute())
         return np.load(path)
 
-    def _save(
-        self, path: Path, arrays: Any, inputs: list[Path], limits: Any, count: int, misses: Floats
+    def save(
+        self,
+        path: Path,
+        arrays: Any,
+        inputs: list[Path],
+        limits: Limits,
+        count: int,
+        misses: Floats,
     ) -> None:
         files = [*self.line_lists, *inputs, *([self.nlte] if self.nlte else [])]
         rms = np.sqrt((misses**2).mean(axis=1))
         median = float(np.median(rms))
-        spans = zip(LABELS, limits.LOW, limits.HIGH, strict=False)
         about = {
             "physics": "NLTE" if self.nlte else "LTE",
             "pysme": metadata.version("pysme-astro"),
             "inputs": {file.name: file_checksum(file) for file in files},
-            "range": {name: [lowest, highest] for name, lowest, highest in spans},
+            "range": limits,
             "syntheses": count,
             "rms_error": {"checks": len(rms), "median": median, "worst": float(rms.max())},
         }

@@ -47,7 +47,8 @@ class Workshop:
 
     def _paths(self, synthesiser: Synthesiser, stars: Sequence[Star]) -> list[Path]:
         folder = self.folder / synthesiser.fingerprint()[:16]
-        return [folder / f"{fingerprint(np.round(astuple(s), 4).tolist())[:16]}.npy" for s in stars]
+        keys = (fingerprint(np.round(star.labels, 4).tolist(), *star.others) for star in stars)
+        return [folder / f"{key[:16]}.npy" for key in keys]
 
 
 def _run(task: tuple[Synthesiser, dict[Star, Path]]) -> list[Floats]:

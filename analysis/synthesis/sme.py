@@ -146,7 +146,7 @@ def abundances(star: Star) -> Any:
     excess = dict.fromkeys(ALPHA_ELEMENTS, star.alpha_fe) | {"Mg": star.mg_fe, "Ca": star.ca_fe}
     # The first dredge-up turns carbon into nitrogen, which strengthens CN all over a giant.
     mixed = 1 / (1 + np.exp((star.logg - 3.4) / 0.3))
-    excess |= {"C": -0.2 * mixed, "N": 0.4 * mixed}
+    excess |= {"C": -0.2 * mixed, "N": 0.4 * mixed} | dict(star.others)
     for element, dex in excess.items():
         mixture.set_xm(element, dex)
     return mixture

@@ -77,6 +77,7 @@ def build(
     from fibrecat.analysis.synthesis.correction import Library
     from fibrecat.analysis.synthesis.grid import Workshop
     from fibrecat.analysis.synthesis.linelists import read_line_lists
+    from fibrecat.analysis.synthesis.lowres_build import build_low_resolution
     from fibrecat.analysis.synthesis.sme import require_pysme
     from fibrecat.core.spectrum import Spectrum
     from fibrecat.ingest.readers.files import SPECTRUM_SUFFIXES, find_files, has_suffix
@@ -108,6 +109,6 @@ def build(
     if lowres_atmospheres:
         real = Library(*read_library(library), library_fwhm) if library else None
         library_files = [library, library.with_suffix(".csv")] if library else []
-        builder.low_resolution(lowres_atmospheres, real, library_files, out)
+        build_low_resolution(builder, lowres_atmospheres, real, library_files, out)
     if highres_atmospheres:
         builder.high_resolution(highres_atmospheres, standards, examples, [*known, *files], out)

@@ -21,6 +21,7 @@ class Flag(IntFlag):
     UNRELIABLE_REGION = 1 << 12
     TOO_HOT = 1 << 13
     TOO_COOL = 1 << 14
+    VEILED = 1 << 15
 
     def when(self, condition: object) -> int:
         return self.value if condition else 0
@@ -42,7 +43,10 @@ MEANINGS = {
     Flag.UNRELIABLE_REGION: "Stars with these parameters are known to be fitted wrongly",
     Flag.TOO_HOT: "Hotter than the models: an A or B star or a white dwarf",
     Flag.TOO_COOL: "Cooler than the models: an M star",
+    Flag.VEILED: "Light without the star's lines, as from a companion or the sky, weakens them all",
 }
+# Doubts about parameters alone. A velocity that has no other flag counts towards its star's.
+ONLY_PARAMETERS = Flag.GRID_EDGE | Flag.UNRELIABLE_REGION | Flag.VEILED
 
 
 def flag_names(bits: int) -> list[str]:

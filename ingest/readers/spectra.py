@@ -33,7 +33,7 @@ def holds_spectra(path: Path) -> bool:
 
 
 @contextmanager
-def open_file(path: Path, stated: Stated = Stated()) -> Iterator[Spectra]:
+def open_file(path: Path, stated: Stated) -> Iterator[Spectra]:
     with ExitStack() as stack:
         try:
             file = stack.enter_context(open_spectra(path))
