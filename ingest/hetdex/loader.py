@@ -47,7 +47,7 @@ class HetdexLoader(Loader):
         return FILE_NAMES.fullmatch(path.name) is not None
 
     def companions(self, path: Path) -> list[Path]:
-        return [mask for mask in [mask_file(path)] if mask.exists()]
+        return [mask] if (mask := mask_file(path, self.options)) else []
 
     def outdated(self, connection: Connection) -> set[int]:
         """Shots that may have stars which they were not searched for."""

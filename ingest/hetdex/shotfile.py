@@ -22,8 +22,8 @@ IGNORED_MASK_BITS = 2048  # BADCAL marks calibration residuals that are negligib
 FULL_FRAME_SKY = ("calfib_ffsky", "spec_fullsky_sub")
 
 
-def mask_file(path: Path) -> Path:
-    return path.with_name(f"m{path.name}")
+def mask_file(path: Path, settings: HetdexSettings) -> Path | None:
+    return mask if (mask := path.with_name(f"m{path.name}")).exists() else None
 
 
 @contextmanager
@@ -38,7 +38,8 @@ def open_shot_file(path: Path, settings: HetdexSettings) -> Iterator[Shot]:
             file = opened(path)
             if "Shot" not in file or "Data/Fibers" not in file:
                 raise BadInputError("has no tables /Shot and /Data/Fibers. Is it a shot file?")
-            masks = (opened(mask_file(path)) if mask_file(path).exists() else file).get("CalfibDQ")
+            mask = mask_file(path, settings)
+            masks = (opened(mask) if mask else file).get("CalfibDQ")
             shot = _describe(path, file, masks, settings)
         yield shot
 
