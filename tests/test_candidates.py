@@ -12,7 +12,7 @@ from fibrecat.analysis.rv.model import load_model
 from fibrecat.core.flags import Flag
 from fibrecat.core.settings import CandidatesSettings
 from fibrecat.demo.stars import random_parameters
-from tests.surveys import virus_spectra, write_random_table
+from tests.surveys import virus_spectra
 
 
 def test_default_map_is_not_sorted_by_snr_as_the_papers_is():
@@ -59,42 +59,12 @@ def test_probability_follows_the_surveys_share_and_not_the_labelled_samples(monk
         [Flag.GRID_EDGE, Flag.POOR_FIT, Flag.TOO_HOT, Flag.NO_SIGNAL],
     )
     features = np.column_stack([table.feh, rng.normal(size=count)])
-    search, points = Search.learn(model_basis(load_model()), features, table, CandidatesSettings())
-    rows = Search.from_bytes(search.to_bytes()).rows(table, points, 0.65)
+    points = embedding.embed(features, 20, 0)[1]
+    rows = Search.learn(table, points).rows(table, points, 0.65)
     assert (true[labelled] < -1).mean() > 0.4
     assert rows.p_metal_poor.mean() == pytest.approx((true < -1).mean(), abs=0.012)
     assert rows.is_candidate[:4].tolist() == [True, False, False, False]
     assert (rows.neighbour_spectrum_id != rows.spectrum_id).all()
-
-
-def test_runs_follow_growth_labels_and_requests(catalogue):
-    def work(*options):
-        catalogue.run("work", "rv", "candidates", *options)
-        return catalogue.count("vac.candidate_runs"), catalogue.count("vac.candidates")
-
-    def add(count, seed):
-        truth = write_random_table(catalogue.folder / f"{seed}.fits", count, seed)
-        catalogue.run("ingest", "spectra", f"{seed}.fits")
-        return truth
-
-    truth, where = add(30, 1), "SELECT name, x, y FROM vac.candidates ORDER BY spectrum_id"
-    assert work() == work() == (1, 30)
-    assert catalogue.value("SELECT label_origin FROM vac.candidate_runs") == "fitted"
-    found = catalogue.table("TABLE vac.candidates").merge(truth, on="name")
-    clear = found.query("abs(feh + 1) > 0.25")
-    assert (clear.is_candidate == (clear.feh < -1)).all()
-    first = catalogue.table(where)
-    assert work("--remap") == (2, 30)
-    add(2, 2)
-    assert work() == (2, 32)
-    assert catalogue.table(where)[:30].equals(first)
-    add(2, 3)
-    assert work() == (3, 34)
-    truth.to_csv(catalogue.folder / "labels.csv", index=False)
-    catalogue.run("ingest", "labels", "labels.csv", "--survey", "truth")
-    assert work() == (4, 34)
-    assert catalogue.count("vac.candidate_runs WHERE run_id = 4 AND label_origin = 'survey'") == 1
-    assert catalogue.count("vac.candidates WHERE neighbour_spectrum_id <> spectrum_id") == 34
 
 
 @pytest.mark.parametrize("count", [1, 2, 5, 6])

@@ -2,16 +2,13 @@
 
 from pathlib import Path
 
+from fibrecat.analysis import candidates
 from fibrecat.analysis.rv import job as rv_job
 from fibrecat.core.settings import Settings
 from fibrecat.db import versions
 from fibrecat.db.connection import Connection, lock, scalar
 
-GROWTH = 1.1
-LABELS_CHECKSUM = """SELECT md5(concat(
-    (SELECT gaia_release FROM store.gaia_releases WHERE is_active),
-    string_agg(input_id::text, ' ' ORDER BY input_id)))
-    FROM store.inputs WHERE is_current AND starts_with(kind, 'labels ')"""
+REVISION = candidates.REVISION
 
 
 def model_of(settings: Settings) -> Path:
@@ -19,38 +16,37 @@ def model_of(settings: Settings) -> Path:
 
 
 def is_outdated(connection: Connection, version: int) -> bool:
-    """Whether the latest map was made with other velocities or labels than today's."""
-    query = f"""SELECT rv_version <> %s OR labels_checksum <> ({LABELS_CHECKSUM})
-                FROM store.candidate_runs WHERE version = %s ORDER BY run_id DESC LIMIT 1"""
-    return bool(scalar(connection, query, versions.current(connection, "rv"), version))
+    """Whether the latest run rests on other velocities, spectra or labels than today's."""
+    query = """SELECT labels_checksum FROM store.candidate_runs
+               WHERE version = %s ORDER BY run_id DESC LIMIT 1"""
+    return scalar(connection, query, version) not in (None, _grounds(connection))
+
+
+def _grounds(connection: Connection) -> str:
+    """Text that changes with all that a run rests on, except the new spectra in its queue."""
+    query = """SELECT md5(concat(%s::text,
+        (SELECT gaia_release FROM store.gaia_releases WHERE is_active),
+        string_agg(input_id::text, ' ' ORDER BY input_id)))
+        FROM store.inputs WHERE is_current AND starts_with(kind, 'labels ')"""
+    return str(scalar(connection, query, versions.current(connection, "rv")))
 
 
 def run(connection: Connection, settings: Settings, version: int, anew: bool) -> int:
-    """Map the spectra that `rv` has finished with, and say how many were mapped."""
+    """Map the spectra that `rv` has finished with, and say how many got a new place."""
     with connection.transaction():
         lock(connection, f"candidates {version}")
         if (rv_version := versions.current(connection, "rv")) is None:
             return 0
+        grounds = _grounds(connection)
         taken = connection.execute(
             """DELETE FROM store.queue WHERE version = %s AND spectrum_id = ANY(ARRAY(
                    SELECT spectrum_id FROM store.queue WHERE version = %s
-                   EXCEPT SELECT spectrum_id FROM store.queue WHERE version = %s))
-               RETURNING spectrum_id""",
+                   EXCEPT SELECT spectrum_id FROM store.queue WHERE version = %s))""",
             [version, version, rv_version],
-        )
-        new = [row[0] for row in taken]
-        anew = anew or is_outdated(connection, version)
-        if not (new or anew):
+        ).rowcount
+        if not (taken or anew or is_outdated(connection, version)):
             return 0
-        latest = connection.execute(
-            """SELECT run_id, n_spectra,
-                      (SELECT count(*) FROM store.candidates WHERE run_id = r.run_id)
-               FROM store.candidate_runs AS r WHERE version = %s ORDER BY run_id DESC LIMIT 1""",
-            [version],
-        ).fetchone()
         from fibrecat.analysis.candidates.runs import Mapper
 
-        mapper = Mapper(connection, settings, version, rv_version)
-        if anew or latest is None or latest[2] + len(new) >= GROWTH * latest[1]:
-            return mapper.make_map(scalar(connection, LABELS_CHECKSUM))
-        return mapper.extend_map(latest[0], new)
+        mapper = Mapper(connection, settings.candidates, model_of(settings), version, rv_version)
+        return mapper.update(grounds, anew)

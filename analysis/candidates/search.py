@@ -1,18 +1,13 @@
-"""The search as a whole: from features and fits to rows. What it learns is kept as a `Search`."""
+"""The search itself: from fits and their places on the map to rows."""
 
-import io
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fibrecat.analysis.candidates.embedding import Map, embed
-from fibrecat.analysis.candidates.features import Basis
 from fibrecat.analysis.candidates.probability import SAMPLE, Classifier, Labelled, Stars, train
 from fibrecat.core.arrays import Floats, Mask
 from fibrecat.core.flags import Flag
-from fibrecat.core.settings import CandidatesSettings
 
 NOT_AN_FGK_STAR = Flag.POOR_FIT | Flag.TOO_HOT | Flag.TOO_COOL | Flag.HIGH_VELOCITY
 NOT_AN_FGK_STAR |= Flag.NO_SIGNAL | Flag.FEW_PIXELS
@@ -22,19 +17,16 @@ AT_A_TIME = 100_000
 
 @dataclass(frozen=True)
 class Search:
-    """Its tables have spectrum_id, star, feh, feh_err and flags, and for learning label_feh."""
+    """What a survey's fits and labels teach.
 
-    basis: Basis
-    map: Map
+    Its tables have a fit's columns, `star`, which the spectra of one star share, and `label_feh`.
+    """
+
     labelled: Labelled
     classifier: Classifier
 
     @classmethod
-    def learn(
-        cls, basis: Basis, features: Floats, table: pd.DataFrame, settings: CandidatesSettings
-    ) -> tuple["Search", Floats]:
-        """Also returns the spectra's points on the new map."""
-        made, points = embed(features, settings.perplexity, settings.seed)
+    def learn(cls, table: pd.DataFrame, points: Floats) -> "Search":
         eligible = _eligible(table)
         known = eligible & table["label_feh"].notna().to_numpy()
         truth = table["label_feh"].to_numpy()[known]
@@ -42,8 +34,7 @@ class Search:
         labelled = Labelled(ids, stars, points[known], truth)
         sample = np.flatnonzero(eligible)[:: 1 + len(table) // SAMPLE]
         survey = _stars(table.iloc[sample], points[sample])
-        classifier = train(survey, _stars(table[known], points[known]), truth, labelled)
-        return cls(basis, made, labelled, classifier), points
+        return cls(labelled, train(survey, _stars(table[known], points[known]), truth, labelled))
 
     def rows(self, table: pd.DataFrame, points: Floats, threshold: float) -> pd.DataFrame:
         parts = [
@@ -65,22 +56,6 @@ class Search:
             neighbour_spectrum_id=ids.take(nearest, allow_fill=True),
             neighbour_feh=np.r_[self.labelled.feh, np.nan][nearest],
         )
-
-    def to_bytes(self) -> bytes:
-        arrays: dict[str, Any] = {}
-        for name, part in vars(self).items():
-            arrays |= {f"{name}.{key}": array for key, array in vars(part).items()}
-        np.savez(buffer := io.BytesIO(), **arrays)
-        return buffer.getvalue()
-
-    @classmethod
-    def from_bytes(cls, state: bytes) -> "Search":
-        with np.load(io.BytesIO(state)) as file:
-            basis, made, labelled, classifier = (
-                {key.split(".")[1]: file[key] for key in file if key.startswith(f"{name}.")}
-                for name in ("basis", "map", "labelled", "classifier")
-            )
-        return cls(Basis(**basis), Map(**made), Labelled(**labelled), Classifier(**classifier))
 
 
 def _eligible(table: pd.DataFrame) -> Mask:

@@ -10,6 +10,7 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
+    DirectoryPath,
     Field,
     FilePath,
     ValidationError,
@@ -30,6 +31,7 @@ FILE_NAME = "fibrecat.toml"
 PREFIX = "FIBRECAT_"
 # Absolute, because a cluster's workers have other working folders.
 File = Annotated[FilePath, AfterValidator(Path.absolute)]
+Folder = Annotated[DirectoryPath, AfterValidator(Path.absolute)]
 
 
 class Section(BaseModel):
@@ -59,6 +61,7 @@ class HetdexSettings(Section):
     sky: Literal["local", "fullframe"] = "local"
     data_release: str | None = Field(default=None, pattern=r"^(?i:[hp]dr\d(\.\d+)*)$")
     wd_correction: File | None = None
+    masks: Folder | None = None
     deblend: bool = True
     reject_cosmic_rays: bool = True
     refine_profile: bool = True
