@@ -98,14 +98,12 @@ class LooseFits:
     def _low(self, spectra: list[Spectrum]) -> list[Row]:
         pairs = list(zip(spectra, rv_job.analyser(self.settings)(spectra), strict=True))
         if self.plots:
-            from fibrecat.analysis.rv.fit import best_model
-            from fibrecat.analysis.rv.model import load_model
             from fibrecat.reports.figures.fits import plot_whole
 
-            model = load_model(rv_job.model_of(self.settings))
             for spectrum, fitted in pairs:
                 if fitted.shift is not None:
-                    best = best_model(spectrum, fitted, model)
+                    flux = rv_job.model_flux(self.settings, spectrum, fitted)
+                    best = Spectrum("model", spectrum.wavelength, flux, 0 * flux)
                     plot_whole(spectrum, best, _stem(self.plots, spectrum))
         return [_row(*pair) for pair in pairs]
 
@@ -117,6 +115,7 @@ def _stem(folder: Path, spectrum: Spectrum) -> Path:
 
 def _row(spectrum: Spectrum, result: Measurement) -> Row:
     row = {"name": spectrum.name, "object": spectrum.object, "snr": spectrum.snr, **vars(result)}
+    del row["solution"]
     row |= {"barycorr": spectrum.barycorr, "flags": int(result.flags)}
     row["flag_names"] = " ".join(flag_names(result.flags))
     return {k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in row.items()}

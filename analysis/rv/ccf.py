@@ -8,10 +8,12 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.signal import correlate, find_peaks
 
-from fibrecat.analysis.result import Measurement, barycentric
+from fibrecat.analysis.result import barycentric
 from fibrecat.analysis.rv.flags import MIN_PIXELS, common_flags
 from fibrecat.analysis.rv.model import LineSpread, LowResolutionModel, Templates
-from fibrecat.core.arrays import Floats
+from fibrecat.analysis.rv.result import Result
+from fibrecat.analysis.rv.solver import CONTINUUM_TERMS
+from fibrecat.core.arrays import Floats, Mask
 from fibrecat.core.continuum import boosted_median, filled, well_covered
 from fibrecat.core.flags import Flag
 from fibrecat.core.spectrum import Spectrum
@@ -27,7 +29,7 @@ FINE = velocity_grid(*WINDOW, step_kms=STEP_KMS)
 SECOND_PEAK = 0.5  # of the highest
 
 
-def cross_correlate(spectra: Sequence[Spectrum], model: LowResolutionModel) -> list[Measurement]:
+def cross_correlate(spectra: Sequence[Spectrum], model: LowResolutionModel) -> list[Result]:
     """The paper's templates know nothing of real stars, and so neither do these."""
     return [_measure(s, model.synthetic.templates(LineSpread.of(s))) for s in spectra]
 
@@ -53,16 +55,16 @@ def _correlation(wavelength: Floats, flux: Floats, grid: Floats, model: Floats) 
     return np.asarray(spline(np.arange(2 * REACH_KMS + 1)))
 
 
-def _measure(spectrum: Spectrum, templates: Templates) -> Measurement:
+def _measure(spectrum: Spectrum, templates: Templates) -> Result:
     keep = well_covered(spectrum.flux, spectrum.coverage)
     keep &= (spectrum.wavelength > WINDOW[0]) & (spectrum.wavelength < WINDOW[1])
     if keep.sum() < MIN_PIXELS:
-        return Measurement(Flag.FEW_PIXELS)
+        return Result(Flag.FEW_PIXELS)
     flux = filled(spectrum.wavelength, spectrum.flux, keep)
     continuum = boosted_median(spectrum.wavelength, flux)
     keep &= continuum > 0
     if keep.sum() < MIN_PIXELS:
-        return Measurement(Flag.NO_SIGNAL)
+        return Result(Flag.NO_SIGNAL)
     wavelength, flux = spectrum.wavelength[keep], flux[keep] / continuum[keep]
     ivar = (continuum[keep] / spectrum.flux_err[keep]) ** 2
 
@@ -76,14 +78,14 @@ def _measure(spectrum: Spectrum, templates: Templates) -> Measurement:
     top = int(np.clip(ccf.argmax(), 20, len(ccf) - 21))
     curvature, slope, height = np.polyfit(np.arange(-20, 21), ccf[top - 20 : top + 21], 2).tolist()
     if curvature >= 0 or not 0 < height < 1 or abs(slope) > -40 * curvature:
-        return Measurement(Flag.NO_SIGNAL)
+        return Result(Flag.NO_SIGNAL)
     shift = float(C_KMS * np.expm1((top - REACH_KMS - slope / (2 * curvature)) / C_KMS))
     # Zucker (2003), equation 9
     error = (-len(flux) * 2 * curvature * height / (1 - height**2)) ** -0.5
     several = len(find_peaks(ccf, SECOND_PEAK * height, prominence=0.05 * height)[0]) > 1
     flags = common_flags(spectrum, shift, spectrum.snr) | Flag.MULTIPLE_PEAKS.when(several)
     teff, logg, feh = GRID[best].tolist()
-    return Measurement(
+    return Result(
         flags,
         shift,
         barycentric(shift, spectrum.barycorr),
@@ -93,4 +95,18 @@ def _measure(spectrum: Spectrum, templates: Templates) -> Measurement:
         logg=logg,
         feh=feh,
         chi2=float(chi2[best] / len(flux)),
+        solution=_solution(spectrum, keep, templates, GRID[best], shift),
     )
+
+
+def _solution(
+    spectrum: Spectrum, keep: Mask, templates: Templates, labels: Floats, shift: float
+) -> Floats:
+    """The template under a polynomial continuum, which serves only to draw it."""
+    wavelength, error = spectrum.wavelength[keep], spectrum.flux_err[keep]
+    template = np.exp(templates.emulator(labels))
+    lines = np.interp(wavelength / (1 + shift / C_KMS), templates.wavelength, template)
+    x = 2 * templates.position(wavelength) / (len(template) - 1) - 1
+    design = np.polynomial.legendre.legvander(x, CONTINUUM_TERMS - 1) * (lines / error)[:, None]
+    continuum = np.linalg.lstsq(design.T @ design, design.T @ (spectrum.flux[keep] / error))[0]
+    return np.asarray(np.r_[labels, shift, 0, 0, continuum], np.float32)

@@ -160,6 +160,11 @@ class Solver:
         covariance = np.linalg.inv(information)
         return Solution(parameters, covariance, unsettled, self.model, self.residual)
 
+    def evaluate(self, parameters: Floats) -> Floats:
+        """The first spectrum's model."""
+        self._equations(np.arange(1), np.array([parameters], float), 0.0)
+        return np.asarray(self.model)
+
     def _shapes(self, parameters: Floats) -> Floats:
         """Each spectrum's log template, and its derivatives by the labels."""
         basis = _tables(self.templates).basis

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from fibrecat.analysis.emulator import covariance, principal_components
 from fibrecat.analysis.rv.batch import Batch
@@ -28,6 +29,7 @@ class Library:
     flux: Floats
     labels: Floats
     fwhm: float
+    precise: pd.DataFrame | None = None
 
     def where(self, keep: Mask) -> "Library":
         return replace(self, flux=self.flux[keep], labels=self.labels[keep])

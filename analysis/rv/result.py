@@ -1,0 +1,18 @@
+"""A row of `radial_velocities`."""
+
+from dataclasses import dataclass
+
+from fibrecat.analysis.result import Measurement
+
+
+@dataclass(frozen=True)
+class Result(Measurement):
+    """An abundance that `is_limit` is an upper limit, and has no error."""
+
+    feh_is_limit: bool | None = None
+    alpha_fe: float | None = None
+    alpha_fe_err: float | None = None
+    c_fe: float | None = None
+    c_fe_err: float | None = None
+    c_fe_is_limit: bool | None = None
+    spectral_class: str | None = None
