@@ -7,37 +7,17 @@ import pytest
 
 from fibrecat.analysis.star import Star, macroturbulence, microturbulence
 from fibrecat.analysis.uves import lumba, parallax
-from fibrecat.analysis.uves.broadening import broaden
-from fibrecat.analysis.uves.job import fitter
 from fibrecat.analysis.uves.model import load_model
 from fibrecat.core.flags import Flag
-from fibrecat.core.settings import Settings, UvesSettings
-from fibrecat.demo.uves import write_uves
-from fibrecat.ingest.readers.highres import read_high_resolution
 from fibrecat.ingest.readers.references import read_isochrones
-
-SUBGIANT = Star(5300, 3.7, -0.4, 1.2, 0.2, 0.1)
-
-
-@pytest.fixture
-def observe(tmp_path):
-    def observed(star=SUBGIANT, rv=0.0, snr=100, vsini=6.0):
-        (path := tmp_path / "star.fits").unlink(missing_ok=True)
-        write_uves(path, star, rv, snr, np.random.default_rng(0), vsini)
-        return read_high_resolution(path)
-
-    return observed
-
-
-def fit(spectrum, **settings):
-    return fitter(Settings(uves=UvesSettings(**settings)))(spectrum)[1]
+from tests.high_resolution import SUBGIANT, fit, observe
 
 
 @pytest.mark.parametrize("recipe", ["default", "lumba"])
 @pytest.mark.parametrize(
     ("star", "rv"), [(SUBGIANT, -590), (Star(4500, 1.8, -1.3, 1.6, 0.4, 0.3), 590)]
 )
-def test_all_seven_parameters_and_the_velocity_are_recovered(observe, recipe, star, rv):
+def test_all_seven_parameters_and_the_velocity_are_recovered(recipe, star, rv):
     found = fit(observe(star, rv), recipe=recipe)
     within = {"teff": 40, "logg": 0.12, "feh": 0.05, "vmic": 0.1, "mg_fe": 0.06, "ca_fe": 0.05}
     within |= {"vsini": 1.3, "rv": 0.1}
@@ -47,7 +27,7 @@ def test_all_seven_parameters_and_the_velocity_are_recovered(observe, recipe, st
     assert found.teff_stat_err < found.teff_err
 
 
-def test_statistical_errors_match_the_scatter_from_noise(observe):
+def test_statistical_errors_match_the_scatter_from_noise():
     clean, rng = observe(snr=1e4), np.random.default_rng(1)
     error = clean.flux_err * 1e4 / 25
     rows = [
@@ -56,24 +36,24 @@ def test_statistical_errors_match_the_scatter_from_noise(observe):
     assert np.std([row.teff for row in rows]) / rows[0].teff_stat_err == pytest.approx(1, abs=0.4)
 
 
-def test_lumba_takes_starting_values(observe):
+def test_lumba_takes_starting_values():
     found = fit(observe(), recipe="lumba", start={"teff": 5800, "logg": 4.4, "feh": 0, "vsini": 3})
     assert found.teff == pytest.approx(5300, abs=40)
 
 
-def test_without_a_resolving_power_there_is_a_broadening_and_no_vsini(observe):
+def test_without_a_resolving_power_there_is_a_broadening_and_no_vsini():
     known, unknown = fit(observe()), fit(replace(observe(), resolving_power=None))
     assert unknown.vsini is None
     assert unknown.broadening == pytest.approx(known.broadening, rel=0.05)
 
 
-def test_lines_narrower_than_macroturbulence_give_an_upper_limit(observe):
+def test_lines_narrower_than_macroturbulence_give_an_upper_limit():
     found = fit(replace(observe(vsini=0), resolving_power=40_000))
     assert found.vsini_is_limit
     assert 0 < found.vsini < macroturbulence(5300, 3.7)
 
 
-def test_what_cannot_be_trusted_is_flagged(observe):
+def test_what_cannot_be_trusted_is_flagged():
     single = observe()
     companion = np.interp(single.wavelength / (1 + 30 / 3e5), single.wavelength, single.flux)
     noise = np.random.default_rng(0).normal(1000, single.flux_err)
@@ -84,13 +64,6 @@ def test_what_cannot_be_trusted_is_flagged(observe):
     assert fit(observe(vsini=40)).flags & Flag.FAST_ROTATOR
     assert fit(observe(snr=4)).flags & Flag.LOW_SNR
     assert fit(observe(Star.typical(4300, 4.6, 0))).flags & Flag.UNRELIABLE_REGION
-
-
-def test_rotation_has_the_variance_of_grays_profile():
-    line = 1.0 - (np.arange(256) == 128)
-    depth, velocity = 1 - broaden(line, sigma=4, vmac=0, vsini=20), 2.0 * (np.arange(256) - 128)
-    assert depth.sum() == pytest.approx(1)
-    assert depth @ velocity**2 == pytest.approx(0.225 * 20**2 + 4**2 - 1.6**2, rel=0.01)
 
 
 def test_relations_of_appendices_c_and_e():

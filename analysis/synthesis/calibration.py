@@ -19,8 +19,8 @@ from fibrecat.analysis.synthesis.highres import normalised_flux, segments_of
 from fibrecat.analysis.synthesis.knobs import Knobs
 from fibrecat.analysis.synthesis.sme import Synthesiser
 from fibrecat.analysis.uves.broadening import broaden
-from fibrecat.analysis.uves.segments import Observed, Segments, observe
-from fibrecat.analysis.uves.velocity import Correlator
+from fibrecat.analysis.uves.segments import Observed, Rebinner, Segments
+from fibrecat.analysis.uves.velocity import Search
 from fibrecat.core.arrays import Floats
 from fibrecat.core.progress import say
 from fibrecat.core.spectrum import Spectrum
@@ -48,8 +48,9 @@ def calibrate(
     observed = []
     models = normalised_flux(workshop, synthesiser, stars)
     for standard, model in zip(standards, models, strict=True):
-        velocity = Correlator(standard.spectrum, segments).against(model).peak_kms
-        observed.append(observe(standard.spectrum, velocity, segments))
+        rebinner, search = Rebinner(standard.spectrum), Search(segments)
+        velocity = search.correlate(search.spectrum(rebinner), search.template(model)).peak_kms
+        observed.append(rebinner.observe(velocity, segments))
 
     star_priors = np.array(list(STAR_PRIORS.values()))
     prior = np.r_[knobs.table["prior"], np.tile(star_priors, len(stars) - 1)]

@@ -27,11 +27,11 @@ def with_misfits(model: HighResolutionModel, examples: Sequence[Spectrum]) -> Hi
         excess /= line_strength(fit.state.flux)
         widened = maximum_filter1d(excess.clip(0, 0.5), 3)
         misfits.append(np.where(observed.ivar > 0, widened, np.nan))
-        labels.append(fit.state.parameters[:3])
+        labels.append([fit.state[name] for name in LIKENESS])
     if not labels:
         return model
     places, squares = np.array(labels), np.array(misfits)
-    distance = np.linalg.norm((places[:, None] - places) / LIKENESS, axis=2)
+    distance = np.linalg.norm((places[:, None] - places) / list(LIKENESS.values()), axis=2)
     # Spectra of one star are averaged. A pixel that it lacks is filled from the most similar stars.
     first = np.flatnonzero(~np.tril(distance < SAME_STAR, -1).any(axis=1))
     weight, seen = (1 + (distance[first] / SAME_STAR) ** 2) ** -3, np.isfinite(squares)

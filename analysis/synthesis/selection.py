@@ -11,7 +11,7 @@ from fibrecat.analysis.synthesis.atmospheres import AtmosphereGrid
 from fibrecat.analysis.synthesis.grid import Workshop, smoothed
 from fibrecat.analysis.synthesis.sme import Synthesiser
 from fibrecat.analysis.uves.broadening import broaden
-from fibrecat.analysis.uves.segments import SIGMA_KMS, STEP_KMS, rebin
+from fibrecat.analysis.uves.segments import SIGMA_KMS, STEP_KMS, Rebinner, Segments
 from fibrecat.core.arrays import Floats
 from fibrecat.core.spectrum import Spectrum
 from fibrecat.core.wavelengths import velocity_grid
@@ -55,7 +55,7 @@ def select_lines(
 
 def _misfit(sun: Spectrum, synthetic: Floats) -> Floats:
     """The rms difference around each pixel."""
-    flux, ivar = rebin(sun, 0.0, WAVELENGTH)
+    flux, ivar = Rebinner(sun).bins(0.0, Segments(WAVELENGTH))
     model = broaden(synthetic, sigma=2.7, vmac=3.5, vsini=1.6)
     scale = uniform_filter1d(model, 301) / np.maximum(uniform_filter1d(flux, 301), 1e-3)
     squares = np.where(ivar > 0, flux * scale - model, 1) ** 2

@@ -11,6 +11,15 @@ from fibrecat.analysis.uves.segments import SIGMA_KMS, STEP_KMS
 from fibrecat.core.arrays import Floats
 
 LIMB_DARKENING = 0.6
+# The variance of each kernel, over the square of its parameter.
+TURBULENCE_VARIANCE, ROTATION_VARIANCE = 0.25, 0.225
+REACH_SIGMAS, WIDEST_REACH_KMS = 2.2, 30.0
+
+
+def reach_kms(sigma2: float, vmac2: float, vsini2: float) -> float:
+    """How far broadening carries in light from beyond a segment's end, where there is no model."""
+    variance = sigma2 + TURBULENCE_VARIANCE * vmac2 + ROTATION_VARIANCE * vsini2
+    return float(min(REACH_SIGMAS * np.sqrt(variance), WIDEST_REACH_KMS))
 
 
 @cache

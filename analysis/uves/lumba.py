@@ -1,15 +1,32 @@
 """The steps of Gavel et al. (2019), as `recipe = "lumba"` follows them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from fibrecat.analysis.star import LABELS, macroturbulence, microturbulence
 from fibrecat.analysis.uves.model import HighResolutionModel
-from fibrecat.analysis.uves.optimiser import SIGMA2, VSINI2, Problem, State, minimise
+from fibrecat.analysis.uves.optimiser import Problem, State, minimise
+from fibrecat.analysis.uves.start import Guess
+from fibrecat.analysis.uves.unknowns import INDEX, Priors
 from fibrecat.core.arrays import Floats, Mask
 
 ITERATIONS = (2, 20)
 C_FRAC, E_FRAC, C_WT, PIXELS_AT_EACH_END = 0.2, 0.005, 3.0, 10
+
+
+def begin(
+    guess: Guess, model: HighResolutionModel, fixed: Mapping[str, float]
+) -> tuple[dict[str, float], Priors]:
+    """Abundances start solar, and macroturbulence is folded into v sin i (appendices A and E)."""
+    teff, logg = guess.labels["teff"], guess.labels["logg"]
+    labels = guess.labels | {"vmic": microturbulence(teff, logg), "mg_fe": 0.0, "ca_fe": 0.0}
+    vmac2, held = macroturbulence(teff, logg) ** 2, {"sigma2": guess.sigma2}
+    if "vsini" not in fixed:  # if it is, macroturbulence must take up the rest
+        held["vmac2"] = 0.0
+    motions = {"vmac2": vmac2, "vsini2": guess.vsini**2 + vmac2, "shift": 0.0}
+    return labels | motions | held, Priors.of({}, model).holding(held)
 
 
 def solve(
@@ -20,7 +37,7 @@ def solve(
     for iterations in ITERATIONS:
         mask = continuum_mask(observed.flux, observed.ivar > 0, state.flux, model)
         continuum = model.segments.straight_lines(observed.flux, state.flux, observed.ivar * mask)
-        fitted = model.line_mask & (state.flux >= core_threshold(state.parameters[2]))
+        fitted = model.line_mask & (state.flux >= core_threshold(state["feh"]))
         fitted &= continuum > 0.1
         # Equation 1 weights each pixel by its observed, normalised flux.
         weight = fitted * observed.ivar * (observed.flux / np.maximum(continuum, 0.1)).clip(0, 1.5)
@@ -69,7 +86,7 @@ def heuristic_errors(problem: Problem, state: State) -> Floats:
     residual, jacobian = problem.linearised(state)
     used = (problem.weight > 0) & (residual**2 * problem.observed.ivar < 25)
     errors = np.full(len(jacobian), np.nan)
-    for i in (*range(SIGMA2), VSINI2):
+    for i in (INDEX[name] for name in LABELS):
         if (pixels := used & (jacobian[i] != 0)).any():
             slope = jacobian[i, pixels].astype(float)
             weights = np.abs(slope) * np.sqrt(problem.observed.ivar[pixels])

@@ -9,6 +9,7 @@ import numpy as np
 
 from fibrecat.analysis import modelfile
 from fibrecat.analysis.emulator import Emulator
+from fibrecat.analysis.star import LABELS
 from fibrecat.analysis.uves.segments import Segments
 from fibrecat.core.arrays import Floats, Mask
 
@@ -36,6 +37,10 @@ class HighResolutionModel:
     low_excitation: Mask
     misfit_labels: Floats
     misfits: Floats
+
+    @property
+    def limits(self) -> dict[str, tuple[float, float]]:
+        return dict(zip(LABELS, zip(LOW.tolist(), HIGH.tolist(), strict=True), strict=True))
 
     def flux(self, labels: Floats) -> Floats:
         return np.asarray(CEILING / (1 + np.exp(-self.emulator(labels))))

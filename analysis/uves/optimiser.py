@@ -5,17 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fibrecat.analysis.star import LABELS
 from fibrecat.analysis.uves import broadening
-from fibrecat.analysis.uves.model import HIGH, LOW
 from fibrecat.analysis.uves.segments import Observed, Segments
+from fibrecat.analysis.uves.unknowns import INDEX, LARGEST_STEP, Priors, vector
 from fibrecat.core.arrays import Floats, Mask
 
-# After the six labels: squares of the Gaussian σ, of the macroturbulence and of v sin i, whose
-# derivatives stay finite at zero, and a small velocity. All are in km/s.
-SIGMA2, VMAC2, VSINI2, SHIFT = 6, 7, 8, 9
-LOWEST = np.r_[LOW, 0.5, 0.0, 0.0, -12.0]
-HIGHEST = np.r_[HIGH, 12.0**2, 15.0**2, 70.0**2, 12.0]
-LARGEST_STEP = np.array([500, 0.8, 0.5, 0.7, 0.4, 0.4])
+LARGEST_STEPS = vector(LARGEST_STEP, otherwise=np.inf)
 
 Engine = Callable[[Floats], Floats]
 """From labels to normalised flux on the segments, followed by its derivative by each label."""
@@ -29,14 +25,22 @@ class State:
     flux: Floats
     derivatives: Floats
 
+    def __getitem__(self, name: str) -> float:
+        return float(self.parameters[INDEX[name]])
+
+    @property
+    def labels(self) -> Floats:
+        return self.parameters[: len(LABELS)]
+
     @classmethod
     def at(cls, parameters: Floats, engine: Engine) -> "State":
-        rows = engine(parameters[:SIGMA2])
+        labels, motions = np.split(parameters, [len(LABELS)])
+        rows = engine(labels)
         size = rows.shape[1]
         rows[0] -= 1
         transform = broadening.to_fourier(rows)
         k = broadening.wavenumbers(size)
-        kernels = broadening.transfer_and_derivatives(k, *parameters[SIGMA2:])
+        kernels = broadening.transfer_and_derivatives(k, *motions)
         changed = np.vstack([transform * kernels[0], transform[0] * kernels[1:]])
         broad = broadening.from_fourier(changed, size)
         return cls(parameters, 1 + broad[0], broad[1:])
@@ -49,8 +53,7 @@ class Problem:
     observed: Observed
     segments: Segments
     engine: Engine
-    centre: Floats
-    width: Floats
+    priors: Priors
     weight: Floats
     continuum: Floats | None = None
     continuum_mask: Mask | None = None
@@ -62,7 +65,7 @@ class Problem:
 
     def cost(self, state: State) -> float:
         residual = self.observed.flux - self.continuum_for(state) * state.flux
-        pulls = (state.parameters - self.centre) / self.width
+        pulls = (state.parameters - self.priors.centre) / self.priors.width
         return float((self.weight * residual) @ residual + pulls @ pulls)
 
     def linearised(self, state: State) -> tuple[Floats, Floats]:
@@ -74,7 +77,7 @@ class Problem:
         return self.observed.flux - continuum * state.flux, jacobian
 
     def information(self, jacobian: Floats) -> Floats:
-        return np.asarray(((jacobian * self.weight) @ jacobian.T) + np.diag(self.width**-2))
+        return np.asarray(((jacobian * self.weight) @ jacobian.T) + np.diag(self.priors.width**-2))
 
     def weighted(self, weight: Floats) -> "Problem":
         return replace(self, weight=weight.astype(np.float32))
@@ -82,20 +85,19 @@ class Problem:
 
 def minimise(problem: Problem, state: State, iterations: int, enough: float) -> tuple[State, bool]:
     """Also says whether it converged, which is when a step gains less than `enough` in χ²."""
-    damping, cost = 1e-4, problem.cost(state)
+    damping, cost, priors = 1e-4, problem.cost(state), problem.priors
     for _ in range(iterations):
         residual, jacobian = problem.linearised(state)
         matrix, here = problem.information(jacobian), state.parameters
-        pull = (here - problem.centre) / problem.width**2
-        gradient = jacobian @ (problem.weight * residual) - pull
-        stuck = ((here <= LOWEST) & (gradient < 0)) | ((here >= HIGHEST) & (gradient > 0))
+        gradient = jacobian @ (problem.weight * residual) - (here - priors.centre) / priors.width**2
+        stuck = np.where(gradient < 0, here <= priors.lowest, here >= priors.highest)
         while True:
             damped = matrix + np.diag(np.diag(matrix) * (damping + 1e9 * stuck))
             step = np.linalg.solve(damped, gradient)
             if step @ gradient < enough / 10:
                 return state, True
-            step /= max(1, np.abs(step[:SIGMA2] / LARGEST_STEP).max())
-            trial = State.at((here + step).clip(LOWEST, HIGHEST), problem.engine)
+            step /= max(1, np.abs(step / LARGEST_STEPS).max())
+            trial = State.at((here + step).clip(priors.lowest, priors.highest), problem.engine)
             if (gain := cost - problem.cost(trial)) > 0:
                 break
             damping = max(10 * damping, 0.01)

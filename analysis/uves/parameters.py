@@ -1,6 +1,7 @@
 """From a fit to a catalogue row: values, errors and flags."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,19 +10,24 @@ from fibrecat.analysis.star import LABELS, macroturbulence
 from fibrecat.analysis.uves import lumba
 from fibrecat.analysis.uves.fit import Fit
 from fibrecat.analysis.uves.model import HighResolutionModel
-from fibrecat.analysis.uves.optimiser import SHIFT, SIGMA2, VMAC2, VSINI2
+from fibrecat.analysis.uves.optimiser import State
 from fibrecat.analysis.uves.quality import Misfit, flags
+from fibrecat.analysis.uves.solution import Solution
+from fibrecat.analysis.uves.unknowns import INDEX, named, vector
 from fibrecat.core.arrays import Floats
 from fibrecat.core.flags import Flag
 from fibrecat.core.settings import UvesSettings
 from fibrecat.core.spectrum import Spectrum
 from fibrecat.core.wavelengths import FWHM_PER_SIGMA
 
-# The scatter of real stars left out of every calibration, for the six labels.
-DWARF_FLOORS = np.array([55.0, 0.08, 0.04, 0.1, 0.04, 0.04])
-HOT_FLOORS = np.array([70.0, 0.14, 0.07, 0.2, 0.05, 0.05])
-GIANT_FLOORS = np.array([60.0, 0.18, 0.07, 0.15, 0.08, 0.08])
-HALO_FLOORS = np.array([110.0, 0.22, 0.1, 0.25, 0.08, 0.08])
+# The scatter of real stars about their reference values.
+FLOORS = {
+    "dwarf": {"teff": 55, "logg": 0.08, "feh": 0.04, "vmic": 0.1, "mg_fe": 0.04, "ca_fe": 0.04},
+    "hot": {"teff": 70, "logg": 0.14, "feh": 0.07, "vmic": 0.2, "mg_fe": 0.05, "ca_fe": 0.05},
+    "giant": {"teff": 60, "logg": 0.18, "feh": 0.07, "vmic": 0.15, "mg_fe": 0.08, "ca_fe": 0.08},
+    "halo": {"teff": 110, "logg": 0.22, "feh": 0.1, "vmic": 0.25, "mg_fe": 0.08, "ca_fe": 0.08},
+}
+CORRELATED_PIXELS = 1.2  # the model's errors are shared by neighbours, which widens the formal ones
 VELOCITY_FLOOR = 0.35  # convective and gravitational shifts
 VMAC_ERROR = 0.8  # the scatter of its relation with Teff
 
@@ -51,61 +57,83 @@ def summarise(
 ) -> Parameters:
     if fit is None or not fit.problem.weight.any():
         return Parameters(Flag.FEW_PIXELS)
-    problem, values = fit.problem, fit.state.parameters
-    residual, jacobian = problem.linearised(fit.state)
+    problem, state = fit.problem, fit.state
+    residual, jacobian = problem.linearised(state)
     used = problem.weight > 1e-3
+    segments = int((model.segments.total(used) > 0).sum())
     covariance = np.linalg.inv(problem.information(jacobian))
     # The noise's own part of the error, as if the model were exact.
     response = covariance @ (jacobian[:, used] * problem.weight[used])
-    statistical = np.sqrt(response**2 @ (1 / problem.observed.ivar[used]))
-    segments = int((model.segments.total(used) > 0).sum())
+    noise = np.sqrt(response**2 @ (1 / problem.observed.ivar[used]))
     if settings.recipe == "lumba":
-        errors = np.fmax(lumba.heuristic_errors(problem, fit.state), statistical)
+        total = np.fmax(lumba.heuristic_errors(problem, state), noise)
     else:
-        errors = 1.2 * np.sqrt(np.diag(covariance))
-        errors[:SIGMA2] = np.hypot(errors[:SIGMA2], _floors(values, segments / len(model.segments)))
-    labels = dict(zip(LABELS, values.tolist(), strict=False))
-    labels |= {f"{name}_err": error for name, error in zip(LABELS, errors.tolist(), strict=False)}
-    misfit = Misfit.of(fit, residual, used)
-    rotation = _rotation(values, covariance) if spectrum.resolving_power else (None, None, None)
-    vsini, vsini_err, is_limit = rotation
+        floors = _floors(state, covered=segments / len(model.segments))
+        total = np.hypot(CORRELATED_PIXELS * np.sqrt(np.diag(covariance)), floors)
+    errors, statistical = _of_free(total, fit), _of_free(noise, fit)
+    labels: dict[str, Any] = {name: state[name] for name in LABELS}
+    labels |= {f"{name}_err": errors[name] for name in LABELS}
+    per_logg = _of_free(covariance[INDEX["logg"]] / covariance[INDEX["logg"], INDEX["logg"]], fit)
+    misfit, rotation = Misfit.of(fit, residual, used), _rotation(fit, spectrum, covariance)
     return Parameters(
-        flags=spectrum.flags | flags(fit, spectrum, misfit, segments),
+        flags=spectrum.flags | flags(fit, spectrum, model, misfit, segments),
         shift=fit.shift,
         rv=barycentric(fit.shift, spectrum.barycorr),
-        rv_err=float(np.hypot(statistical[SHIFT], VELOCITY_FLOOR)),
-        rv_stat_err=float(statistical[SHIFT]),
+        rv_err=statistical["shift"] and float(np.hypot(statistical["shift"], VELOCITY_FLOOR)),
+        rv_stat_err=statistical["shift"],
         chi2=misfit.chi2,
-        vsini=vsini,
-        vsini_err=vsini_err,
-        vsini_is_limit=is_limit,
+        solution=Solution.of(fit).packed(),
+        vsini=rotation.vsini,
+        vsini_err=rotation.error,
+        vsini_is_limit=rotation.is_limit,
         broadening=FWHM_PER_SIGMA * fit.line_sigma(problem.observed.sigma_kms),
-        teff_stat_err=float(statistical[0]),
-        logg_stat_err=float(statistical[1]),
-        feh_stat_err=float(statistical[2]),
-        teff_per_logg=float(covariance[0, 1] / covariance[1, 1]),
-        feh_per_logg=float(covariance[2, 1] / covariance[1, 1]),
+        teff_stat_err=statistical["teff"],
+        logg_stat_err=statistical["logg"],
+        feh_stat_err=statistical["feh"],
+        teff_per_logg=per_logg["logg"] and per_logg["teff"],
+        feh_per_logg=per_logg["logg"] and per_logg["feh"],
         n_segments=segments,
         **labels,
     )
 
 
-def _floors(values: Floats, covered: float) -> Floats:
-    hot = np.interp(values[0], [5900, 6500], [0, 1]) * HOT_FLOORS
-    giant = np.interp(values[1], [3.0, 3.7], [1, 0]) * GIANT_FLOORS
-    halo = np.interp(values[2], [-1.5, -0.4], [1, 0]) * HALO_FLOORS
-    return np.asarray(np.max([DWARF_FLOORS, hot, giant, halo], axis=0) * max(covered, 0.05) ** -0.2)
+def _of_free(values: Floats, fit: Fit) -> dict[str, float | None]:
+    """By name, with None for what the user fixed."""
+    return {name: None if name in fit.fixed else value for name, value in named(values).items()}
 
 
-def _rotation(values: Floats, covariance: Floats) -> tuple[float, float | None, bool]:
+def _floors(state: State, covered: float) -> Floats:
+    """The largest that apply to this star, and more if it covers only a share of the segments."""
+    shares = {
+        "dwarf": 1.0,
+        "hot": np.interp(state["teff"], [5900, 6500], [0, 1]),
+        "giant": np.interp(state["logg"], [3.0, 3.7], [1, 0]),
+        "halo": np.interp(state["feh"], [-1.5, -0.4], [1, 0]),
+    }
+    floors = [share * vector(FLOORS[kind], otherwise=0) for kind, share in shares.items()]
+    return np.asarray(np.max(floors, axis=0) * max(covered, 0.05) ** -0.2)
+
+
+@dataclass(frozen=True)
+class _Rotation:
+    vsini: float | None = None
+    error: float | None = None
+    is_limit: bool | None = None
+
+
+def _rotation(fit: Fit, spectrum: Spectrum, covariance: Floats) -> _Rotation:
     """Macroturbulence is taken out in quadrature (Gavel et al. 2019, appendix A).
 
     If that leaves nothing, the whole width is given, as an upper limit.
     """
-    both = slice(VMAC2, VSINI2 + 1)
-    total, vmac = values[both].sum(), macroturbulence(values[0], values[1])
-    square_error = np.hypot(np.sqrt(covariance[both, both].sum()), 2 * vmac * VMAC_ERROR)
+    if "vsini" in fit.fixed:
+        return _Rotation(fit.fixed["vsini"], is_limit=False)
+    if not spectrum.resolving_power:
+        return _Rotation()
+    state, both = fit.state, vector({"vmac2": 1, "vsini2": 1}, otherwise=0)
+    total, vmac = both @ state.parameters, macroturbulence(state["teff"], state["logg"])
     if total <= vmac**2:
-        return float(np.sqrt(total)), None, True
+        return _Rotation(float(np.sqrt(total)), is_limit=True)
+    square_error = np.hypot(np.sqrt(both @ covariance @ both), 2 * vmac * VMAC_ERROR)
     vsini = np.sqrt(total - vmac**2)
-    return float(vsini), float(np.sqrt(vsini**2 + square_error) - vsini), False
+    return _Rotation(float(vsini), float(np.sqrt(vsini**2 + square_error) - vsini), False)

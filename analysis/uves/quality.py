@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from fibrecat.analysis.uves.fit import Fit
-from fibrecat.analysis.uves.model import HIGH, LOW, HighResolutionModel
-from fibrecat.analysis.uves.segments import observe
+from fibrecat.analysis.uves.model import HighResolutionModel
+from fibrecat.analysis.uves.segments import Rebinner
 from fibrecat.core.arrays import Floats, Mask
 from fibrecat.core.errors import BadInputError
 from fibrecat.core.flags import Flag
 from fibrecat.core.spectrum import Spectrum
-from fibrecat.core.wavelengths import C_KMS
+from fibrecat.core.wavelengths import C_KMS, add_velocities
 
 MIN_SEGMENTS, ENOUGH_SEGMENTS = 10, 40
 MAX_PIXEL_KMS = 10.0
+ATMOSPHERE = ("teff", "logg", "feh")
 MIN_SNR, MAX_VSINI, MAX_VELOCITY = 8.0, 25.0, 600.0
 
 
@@ -26,7 +27,8 @@ def check_coverage(spectrum: Spectrum, model: HighResolutionModel) -> None:
         raise BadInputError(
             f"has pixels of {pixel:.0f} km/s, too coarse. Is it for `ingest spectra`?"
         )
-    covered = int((model.segments.total(observe(spectrum, 0, model.segments).ivar > 0) > 0).sum())
+    observed = Rebinner(spectrum).observe(0.0, model.segments)
+    covered = int((model.segments.total(observed.ivar > 0) > 0).sum())
     if covered < MIN_SEGMENTS or last < 5000:
         hint = " Is it the blue arm?" if last < 5100 else ""
         raise BadInputError(
@@ -63,19 +65,23 @@ class Misfit:
         )
 
 
-def flags(fit: Fit, spectrum: Spectrum, misfit: Misfit, segments: int) -> int:
-    values = fit.state.parameters
-    teff, logg, feh = values[:3]
-    at_edge = (values[:3] <= LOW[:3] + 1e-6) | (values[:3] >= HIGH[:3] - 1e-6)
+def flags(
+    fit: Fit, spectrum: Spectrum, model: HighResolutionModel, misfit: Misfit, segments: int
+) -> int:
+    teff, logg, feh = (fit.state[name] for name in ATMOSPHERE)
+    at_edge = any(
+        fit.state[name] in model.limits[name] for name in ATMOSPHERE if name not in fit.fixed
+    )
+    velocity = add_velocities(fit.shift, spectrum.barycorr or 0.0)
     cool_dwarf, no_atmosphere = teff < 4750 and logg > 3.8, logg < (teff - 5200) / 600
     return (
         Flag.FEW_PIXELS.when(segments < ENOUGH_SEGMENTS)
         | Flag.LOW_SNR.when(spectrum.snr < MIN_SNR)
         | Flag.NO_SIGNAL.when(misfit.detection < 15)
         | Flag.POOR_FIT.when(misfit.excess > 0.42)
-        | Flag.GRID_EDGE.when(at_edge.any())
+        | Flag.GRID_EDGE.when(at_edge)
         | Flag.NOT_CONVERGED.when(not fit.converged)
-        | Flag.HIGH_VELOCITY.when(abs(fit.shift + (spectrum.barycorr or 0)) > MAX_VELOCITY + 35)
+        | Flag.HIGH_VELOCITY.when(abs(velocity) > MAX_VELOCITY)
         | Flag.FAST_ROTATOR.when(fit.line_sigma(0) > 0.5 * MAX_VSINI)
         | Flag.DOUBLE_LINED.when(fit.correlation.second_peak > 0.1)
         | Flag.UNRELIABLE_REGION.when(cool_dwarf or no_atmosphere or (feh < -2 and teff > 5200))

@@ -13,6 +13,10 @@ from fibrecat.core.wavelengths import C_KMS
 
 STEP_KMS = 2.0
 SIGMA_KMS = 1.6  # the Gaussian blur that models already carry, so that STEP_KMS samples them
+BIN_VARIANCE = STEP_KMS**2 / 12  # of the blur that rebinning adds
+MEAN_FLUX = 0.9  # of a typical segment, over its continuum
+GAP_PIXELS = 10  # a step this many times the usual one is a gap
+MOST_IVAR = 5.0  # times its segment's: an error smaller than that allows is itself wrong
 
 
 @dataclass(frozen=True)
@@ -21,8 +25,8 @@ class Segments:
 
     @cached_property
     def starts(self) -> Ints:
-        jumps = np.diff(np.log(self.wavelength), prepend=0) * C_KMS > 1.5 * STEP_KMS
-        return np.flatnonzero(jumps)
+        steps = np.diff(np.log(self.wavelength), prepend=0) * C_KMS
+        return np.flatnonzero(np.abs(steps - STEP_KMS) > STEP_KMS / 2)
 
     @cached_property
     def sizes(self) -> Ints:
@@ -38,6 +42,19 @@ class Segments:
         """Each pixel's distance from the nearer end of its segment."""
         half = self.spread((self.sizes - 1) * STEP_KMS / 2)
         return np.asarray((1 - np.abs(self.position)) * half)
+
+    @cached_property
+    def lower_edges(self) -> Ints:
+        """The place in `edges_kms` of each pixel's lower edge. The upper one is the next."""
+        return np.asarray(np.arange(len(self.wavelength)) + self.spread(np.arange(len(self))))
+
+    @cached_property
+    def edges_kms(self) -> Floats:
+        """The pixels' edges, as c ln λ."""
+        centres, edges = np.log(self.wavelength) * C_KMS, np.empty(len(self.wavelength) + len(self))
+        edges[self.lower_edges + 1] = centres + STEP_KMS / 2
+        edges[self.lower_edges] = centres - STEP_KMS / 2
+        return edges
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -73,42 +90,55 @@ class Segments:
 class Observed:
     """A spectrum in the star's frame on the segments' grid, with each segment's level near 1.
 
-    `sigma_kms` is the blur that rebinning added.
+    `scale` restores the spectrum's units. `sigma_kms` is the blur that rebinning added.
     """
 
     flux: Floats
     ivar: Floats
+    scale: Floats
     sigma_kms: float
 
 
-def rebin(spectrum: Spectrum, velocity_kms: float, wavelength: Floats) -> tuple[Floats, Floats]:
-    """Flux and inverse variance in bins of STEP_KMS. Both are 0 in a bin that lacks data."""
-    source = (np.log(spectrum.wavelength) - np.log1p(velocity_kms / C_KMS)) * C_KMS
-    edges = np.r_[source[0], (source[1:] + source[:-1]) / 2, source[-1]]
-    width = np.diff(edges)
-    good = spectrum.good & (width < 10 * np.median(width[::20]))  # not beside a gap
-    scale = np.median(np.abs(spectrum.flux[good][::20])).astype(float)
-    centres = np.log(wavelength) * C_KMS
+class Rebinner:
+    """Holds a spectrum's running sums, from which any bins of STEP_KMS follow quickly."""
 
-    def binned(values: Floats) -> Floats:
-        running = np.r_[0, np.cumsum(np.where(good, values, 0))]
-        low, high = (np.interp(centres + side * STEP_KMS / 2, edges, running) for side in (-1, 1))
-        return np.asarray(high - low)
+    FEWEST_PIXELS = 100
 
-    filled = binned(width) > 0.99 * STEP_KMS
-    flux = binned(spectrum.flux / scale * width) / STEP_KMS
-    return flux * filled, binned(np.minimum(scale / spectrum.flux_err, 1e4) ** 2) * filled
+    def __init__(self, spectrum: Spectrum) -> None:
+        source = np.log(spectrum.wavelength) * C_KMS
+        self._edges = np.r_[source[0], (source[1:] + source[:-1]) / 2, source[-1]]
+        width = np.diff(self._edges)
+        self._pixel_kms = np.median(width[::20])
+        good = spectrum.good & (width < GAP_PIXELS * self._pixel_kms)
+        self._unit = float(np.median(np.abs(spectrum.flux[spectrum.good][::20]))) or 1.0
+        ivar = np.minimum(self._unit / spectrum.flux_err, 1e4) ** 2
+        self._covered, self._light, self._information = (
+            np.r_[0, np.cumsum(np.where(good, values, 0), dtype=float)]
+            for values in (width, spectrum.flux / self._unit * width, ivar)
+        )
 
+    def bins(self, velocity_kms: float, segments: Segments) -> tuple[Floats, Floats]:
+        """Flux and inverse variance on the segments. Both are 0 in a bin that lacks data."""
+        edges = segments.edges_kms + np.log1p(velocity_kms / C_KMS) * C_KMS
+        covered, light, information = (
+            np.diff(np.interp(edges, self._edges, running))[segments.lower_edges]
+            for running in (self._covered, self._light, self._information)
+        )
+        filled = covered > 0.99 * STEP_KMS
+        return light / STEP_KMS * filled, information * filled
 
-def observe(spectrum: Spectrum, velocity_kms: float, segments: Segments) -> Observed:
-    flux, ivar = rebin(spectrum, velocity_kms, segments.wavelength)
-    pixels = segments.total(ivar > 0)
-    level = segments.total(flux) / np.maximum(pixels, 1)
-    usable = segments.spread((level > 0) & (pixels > np.minimum(0.6 * segments.sizes, 200)))
-    scale = segments.spread(np.where(level > 0, level / 0.9, 1))
-    pixel_kms = np.median(np.diff(np.log(spectrum.wavelength[:20000]))) * C_KMS
-    return Observed(
-        (flux / scale * usable).astype(np.float32),
-        (ivar * scale**2 * usable).astype(np.float32),
-        float(np.sqrt((STEP_KMS**2 + pixel_kms**2) / 12)),
-    )
+    def observe(self, velocity_kms: float, segments: Segments) -> Observed:
+        flux, ivar = self.bins(velocity_kms, segments)
+        pixels = segments.total(ivar > 0)
+        level = segments.total(flux) / np.maximum(pixels, 1)
+        usable = segments.spread((level > 0) & (pixels > np.minimum(0.6 * segments.sizes, 200)))
+        scale = segments.spread(np.where(level > 0, level / MEAN_FLUX, 1))
+        logs = np.log(ivar, out=np.zeros_like(ivar), where=ivar > 0)
+        usual = np.exp(segments.total(logs) / np.maximum(pixels, 1))
+        ivar = np.minimum(ivar, MOST_IVAR * segments.spread(usual))
+        return Observed(
+            (flux / scale * usable).astype(np.float32),
+            (ivar * scale**2 * usable).astype(np.float32),
+            scale.astype(float) * self._unit,
+            float(np.sqrt(BIN_VARIANCE + self._pixel_kms**2 / 12)),
+        )

@@ -1,14 +1,14 @@
 """A first velocity, by cross-correlation with model spectra."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
-from fibrecat.analysis.uves.segments import STEP_KMS, Segments, rebin
+from fibrecat.analysis.uves.segments import STEP_KMS, Rebinner, Segments
 from fibrecat.core.arrays import Floats
-from fibrecat.core.spectrum import Spectrum
 from fibrecat.core.wavelengths import C_KMS, velocity_grid
 
 SEARCH_KMS = 700.0  # ±600, and room for vacuum wavelengths that were not declared
@@ -45,31 +45,47 @@ class Correlation:
         return float(significant * excess.max() / (self.value.max() + 1e-30))
 
 
-class Correlator:
-    """Holds a spectrum's transform, so that it can be tried against several templates."""
+@dataclass(frozen=True, eq=False)
+class Search:
+    """One unbroken grid over the segments, with room for every velocity on both sides."""
 
-    def __init__(self, spectrum: Spectrum, segments: Segments) -> None:
+    segments: Segments
+
+    @cached_property
+    def grid(self) -> Segments:
         margin = 1 + 1.5 * SEARCH_KMS / C_KMS
-        first, last = segments.wavelength[[0, -1]]
-        grid = velocity_grid(first / margin, last * margin, STEP_KMS)
-        flux, ivar = rebin(spectrum, 0.0, grid)
-        good = (ivar > 0).astype(float)
+        first, last = self.segments.wavelength[[0, -1]]
+        steps = round(np.log(margin) * C_KMS / STEP_KMS)
+        return Segments(
+            velocity_grid(first * np.exp(-steps * STEP_KMS / C_KMS), last * margin, STEP_KMS)
+        )
+
+    @cached_property
+    def _size(self) -> int:
+        return int(fft.next_fast_len(len(self.grid.wavelength), real=True))
+
+    def spectrum(self, rebinner: Rebinner) -> Floats:
+        """The transform of a spectrum's lines."""
+        flux, ivar = (values.astype(np.float32) for values in rebinner.bins(0.0, self.grid))
+        good = (ivar > 0).astype(np.float32)
         level = uniform_filter1d(flux, CONTINUUM_PIXELS)
         level /= np.maximum(uniform_filter1d(good, CONTINUUM_PIXELS), 1e-3)
         # Clipping keeps cosmic rays and emission lines from making peaks.
         depth = np.clip(1 - flux / np.maximum(level, 1e-6), -0.4, 1) * good
-        self._segments, self._size = segments, fft.next_fast_len(len(grid), real=True)
-        self._places = np.searchsorted(grid, segments.wavelength * (1 - 0.5 * STEP_KMS / C_KMS))
-        self._transform = fft.rfft(depth.astype(np.float32), self._size)
+        return np.asarray(fft.rfft(depth, self._size))
 
-    def against(self, template: Floats) -> Correlation:
-        """`template` is normalised flux on the segments."""
-        segments = self._segments
+    def template(self, flux: Floats) -> Floats:
+        """The conjugate transform of the lines in normalised flux on the segments."""
+        segments = self.segments
         # Broad features, Balmer lines above all, would widen the peak and say little.
-        depth = uniform_filter1d(template, TEMPLATE_PIXELS) - template
+        depth = uniform_filter1d(flux, TEMPLATE_PIXELS) - flux
         depth -= segments.spread(segments.total(depth) / segments.sizes)
+        just_below = segments.wavelength * (1 - 0.5 * STEP_KMS / C_KMS)
         filled = np.zeros(self._size, np.float32)
-        filled[self._places] = depth / np.linalg.norm(depth)
-        value = fft.irfft(self._transform * np.conj(fft.rfft(filled)), self._size)
+        filled[np.searchsorted(self.grid.wavelength, just_below)] = depth / np.linalg.norm(depth)
+        return np.asarray(np.conj(fft.rfft(filled)))
+
+    def correlate(self, spectrum: Floats, template: Floats) -> Correlation:
+        value = fft.irfft(spectrum * template, self._size)
         lags = np.arange(-int(SEARCH_KMS / STEP_KMS), int(SEARCH_KMS / STEP_KMS) + 1)
         return Correlation(C_KMS * np.expm1(lags * STEP_KMS / C_KMS), value[lags])

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from fibrecat.api.models import build_models, describe_models
 from fibrecat.commands.common import Jobs, Scheduler, group
-from fibrecat.core.errors import UsageError, naming
-from fibrecat.core.parallel import Pool
+from fibrecat.core.errors import UsageError
 
 app = group("The stellar models that the analyses evaluate.")
 
@@ -16,13 +16,7 @@ app = group("The stellar models that the analyses evaluate.")
 @app.command()
 def show() -> None:
     """Print the inputs, range and measured error of the models in use."""
-    from fibrecat.analysis.modelfile import read_about
-    from fibrecat.analysis.registry import ANALYSES
-    from fibrecat.core.settings import load_settings
-
-    settings = load_settings()
-    about = {name: read_about(ANALYSES[name].job.model_of(settings)) for name in ("rv", "uves")}
-    print(json.dumps(about, indent=1))
+    print(json.dumps(describe_models(), indent=1))
 
 
 @app.command()
@@ -35,13 +29,18 @@ def build(
         Path | None, typer.Option(exists=True, help="Build the low-resolution model on these.")
     ] = None,
     highres_atmospheres: Annotated[
-        Path | None, typer.Option(exists=True, help="Build the high-resolution model on these.")
+        list[Path] | None,
+        typer.Option(exists=True, help="Build the high-resolution model on these."),
     ] = None,
     library: Annotated[
         Path | None,
         typer.Option(exists=True, help="Real low-resolution stars that correct the model."),
     ] = None,
     library_fwhm: Annotated[float, typer.Option(min=1, help="Their line width in Å.")] = 2.5,
+    library_labels: Annotated[
+        Path | None,
+        typer.Option(exists=True, help="High-resolution labels of those stars, row for row."),
+    ] = None,
     sun: Annotated[
         Path | None,
         typer.Option(exists=True, help="A solar spectrum at rest, to calibrate line data on."),
@@ -69,46 +68,29 @@ def build(
     scheduler: Scheduler = None,
 ) -> None:
     """Compute the models with PySME, from atmospheres and line lists."""
-    from platformdirs import user_cache_path
+    build_models(
+        out,
+        lines,
+        lowres_atmospheres=lowres_atmospheres,
+        highres_atmospheres=highres_atmospheres or (),
+        library=library,
+        library_fwhm=library_fwhm,
+        library_labels=library_labels,
+        sun=sun,
+        standards=dict(map(_standard, standard or ())),
+        examples=example or (),
+        nlte=nlte,
+        stars=stars,
+        cache=cache,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
 
-    from fibrecat.analysis.star import SUN, Star
-    from fibrecat.analysis.synthesis.build import Build
-    from fibrecat.analysis.synthesis.calibration import Standard
-    from fibrecat.analysis.synthesis.correction import Library
-    from fibrecat.analysis.synthesis.grid import Workshop
-    from fibrecat.analysis.synthesis.linelists import read_line_lists
-    from fibrecat.analysis.synthesis.lowres_build import build_low_resolution
-    from fibrecat.analysis.synthesis.sme import require_pysme
-    from fibrecat.core.spectrum import Spectrum
-    from fibrecat.ingest.readers.files import SPECTRUM_SUFFIXES, find_files, has_suffix
-    from fibrecat.ingest.readers.highres import read_high_resolution
-    from fibrecat.ingest.readers.references import read_library
 
-    def read(path: Path) -> Spectrum:
-        with naming(path):
-            return read_high_resolution(path)
-
-    require_pysme()
-    if not (lowres_atmospheres or highres_atmospheres):
-        raise UsageError("Give --lowres-atmospheres or --highres-atmospheres.")
-    if standard and not sun:
-        raise UsageError("--standard needs --sun.")
-    known = {sun: SUN} if sun else {}
-    for text in standard or ():
-        file, _, values = text.rpartition(":")
-        try:
-            known[Path(file)] = Star(*map(float, values.split(",")))
-        except (TypeError, ValueError):
-            raise UsageError(f"{text!r} is not FILE:TEFF,LOGG,FEH,VMIC.") from None
-    standards = [Standard(read(path), star) for path, star in known.items()]
-    files = find_files(example or (), lambda path: has_suffix(path, SPECTRUM_SUFFIXES))
-    examples = [read(path) for path in files]
-
-    workshop = Workshop(cache or user_cache_path("fibrecat") / "syntheses", Pool(jobs, scheduler))
-    builder = Build(workshop, read_line_lists(lines), lines, nlte, stars)
-    if lowres_atmospheres:
-        real = Library(*read_library(library), library_fwhm) if library else None
-        library_files = [library, library.with_suffix(".csv")] if library else []
-        build_low_resolution(builder, lowres_atmospheres, real, library_files, out)
-    if highres_atmospheres:
-        builder.high_resolution(highres_atmospheres, standards, examples, [*known, *files], out)
+def _standard(text: str) -> tuple[str, list[float]]:
+    file, _, values = text.rpartition(":")
+    try:
+        teff, logg, feh, vmic = map(float, values.split(","))
+    except ValueError:
+        raise UsageError(f"{text!r} is not FILE:TEFF,LOGG,FEH,VMIC.") from None
+    return file, [teff, logg, feh, vmic]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import erfa
 import numpy as np
 from astropy.io import fits
 
@@ -19,7 +20,8 @@ def write_uves(
     path: Path, star: Star, rv: float, snr: float, rng: np.random.Generator, vsini: float = 2.0
 ) -> None:
     """In ESO's Phase 3 format. The model, and so the file, has lines only in the segments."""
-    ra, dec, mjd = rng.uniform(0, 360), rng.uniform(-70, 10), rng.uniform(56000, 58000)
+    hour_angle, dec, mjd = rng.uniform(-15, 15), rng.uniform(-70, 10), rng.uniform(56000, 58000)
+    ra = (np.degrees(erfa.gmst82(erfa.DJM0, mjd)) + PARANAL.longitude - hour_angle) % 360
     model = high.load_model()
     vmac = macroturbulence(star.teff, star.logg)
     sigma = resolution_sigma_kms(RESOLVING_POWER)
@@ -36,7 +38,7 @@ def write_uves(
         for n, a in arrays.items()
     ]
     cards = {"OBJECT": path.stem, "INSTRUME": "UVES", "RA": ra, "DEC": dec, "MJD-OBS": mjd}
-    cards |= {"SPECSYS": "TOPOCENT", "SPEC_RES": RESOLVING_POWER}
+    cards |= {"SPECSYS": "TOPOCENT", "MEDIUM": "air", "SPEC_RES": RESOLVING_POWER}
     cards |= {"OBSGEO-B": PARANAL.latitude, "OBSGEO-L": PARANAL.longitude}
     primary = fits.PrimaryHDU(header=fits.Header(cards))
     fits.HDUList([primary, fits.BinTableHDU.from_columns(columns, name="SPECTRUM")]).writeto(path)

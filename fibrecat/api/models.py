@@ -1,0 +1,125 @@
+"""Describing the stellar models, and building new ones."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fibrecat.core.errors import UsageError, naming
+from fibrecat.core.settings import Settings, load_settings
+from fibrecat.core.spectrum import Spectrum
+
+if TYPE_CHECKING:
+    from fibrecat.analysis.synthesis.build import Build
+
+PathLike = str | Path
+
+
+def describe_models(settings: Settings | None = None) -> dict[str, dict[str, Any]]:
+    """The inputs, range and measured error of the models in use, by analysis."""
+    from fibrecat.analysis.modelfile import read_about
+    from fibrecat.analysis.rv import job as rv
+    from fibrecat.analysis.uves import job as uves
+
+    chosen = settings or load_settings()
+    return {"rv": read_about(rv.model_of(chosen)), "uves": read_about(uves.model_of(chosen))}
+
+
+def build_models(
+    out: PathLike,
+    lines: Sequence[PathLike],
+    *,
+    lowres_atmospheres: PathLike | None = None,
+    highres_atmospheres: Sequence[PathLike] = (),
+    library: PathLike | None = None,
+    library_fwhm: float = 2.5,
+    library_labels: PathLike | None = None,
+    sun: PathLike | None = None,
+    standards: Mapping[str, Sequence[float]] | None = None,
+    examples: Sequence[PathLike] = (),
+    nlte: PathLike | None = None,
+    stars: int | None = None,
+    cache: PathLike | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> None:
+    """Compute `lowres.npz`, `highres.npz` or both in `out`, from atmospheres and line lists.
+
+    The arguments are the options of `fibrecat models build`. `standards` gives the Teff, log g,
+    [Fe/H] and microturbulence of the star in each file.
+    """
+    from platformdirs import user_cache_path
+
+    from fibrecat.analysis.synthesis.build import Build
+    from fibrecat.analysis.synthesis.grid import Workshop
+    from fibrecat.analysis.synthesis.linelists import read_line_lists
+    from fibrecat.analysis.synthesis.sme import require_pysme
+    from fibrecat.core.parallel import Pool
+
+    require_pysme()
+    if not (lowres_atmospheres or highres_atmospheres):
+        raise UsageError("Give --lowres-atmospheres or --highres-atmospheres.")
+    if standards and not sun:
+        raise UsageError("--standard needs --sun.")
+    folder = Path(cache or user_cache_path("fibrecat") / "syntheses")
+    lists, departures = _paths(lines), Path(nlte) if nlte else None
+    build = Build(
+        Workshop(folder, Pool(jobs, scheduler)), read_line_lists(lists), lists, departures, stars
+    )
+    if lowres_atmospheres:
+        _low_resolution(
+            build, Path(lowres_atmospheres), library, library_fwhm, library_labels, Path(out)
+        )
+    if highres_atmospheres:
+        _high_resolution(
+            build, _paths(highres_atmospheres), sun, standards or {}, _paths(examples), Path(out)
+        )
+
+
+def _low_resolution(
+    build: "Build",
+    atmospheres: Path,
+    library: PathLike | None,
+    fwhm: float,
+    labels: PathLike | None,
+    out: Path,
+) -> None:
+    from fibrecat.analysis.synthesis.correction import Library
+    from fibrecat.analysis.synthesis.lowres_build import build_low_resolution
+    from fibrecat.ingest.readers.references import read_library
+
+    real, files = None, []
+    if library:
+        real = Library(*read_library(Path(library)), fwhm)
+        files = _paths([library, Path(library).with_suffix(".csv"), *filter(None, [labels])])
+    build_low_resolution(build, atmospheres, real, files, out)
+
+
+def _high_resolution(
+    build: "Build",
+    atmospheres: list[Path],
+    sun: PathLike | None,
+    others: Mapping[str, Sequence[float]],
+    examples: list[Path],
+    out: Path,
+) -> None:
+    from fibrecat.analysis.star import SUN, Star
+    from fibrecat.analysis.synthesis.calibration import Standard
+    from fibrecat.ingest.readers.files import SPECTRUM_SUFFIXES, find_files, has_suffix
+
+    known = {Path(sun): SUN} if sun else {}
+    for file, (teff, logg, feh, vmic) in others.items():
+        known[Path(file)] = Star(teff, logg, feh, vmic)
+    standards = [Standard(_read(path), star) for path, star in known.items()]
+    files = find_files(examples, lambda path: has_suffix(path, SPECTRUM_SUFFIXES))
+    build.high_resolution(atmospheres[0], standards, list(map(_read, files)), [*known, *files], out)
+
+
+def _paths(names: Sequence[PathLike]) -> list[Path]:
+    return [Path(name) for name in names]
+
+
+def _read(path: Path) -> Spectrum:
+    from fibrecat.ingest.readers.highres import read_high_resolution
+
+    with naming(path):
+        return read_high_resolution(path)
