@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from benchmarks.harness import DATA
 from fibrecat.core import virus
 from fibrecat.core.wavelengths import C_KMS
-from fibrecat.ingest.readers.highres import read_high_resolution
+from fibrecat.ingest.readers.spectra import read_spectrum
 
 
 def write_spectrum_table(path, count, seed, stars=None):
@@ -37,7 +37,7 @@ def write_spectrum_table(path, count, seed, stars=None):
 def write_flames_spectra(folder, count):
     """Benchmark stars at R = 47,000 and S/N 17 to 180, as 1-D images."""
     rng, wavelength = np.random.default_rng(0), np.arange(4780, 6810, 0.0232)
-    spectra = map(read_high_resolution, sorted(DATA.glob("uves/benchmark_text/*.gz")))
+    spectra = map(read_spectrum, sorted(DATA.glob("uves/benchmark_text/*.gz")))
     library = [gaussian_filter1d(np.interp(wavelength, s.wavelength, s.flux), 1.6) for s in spectra]
     folder.mkdir()
     for i in range(count):

@@ -13,7 +13,7 @@ from fibrecat.analysis.uves.model import load_model
 from fibrecat.analysis.uves.parameters import summarise
 from fibrecat.core.flags import flag_names
 from fibrecat.core.settings import UvesSettings
-from fibrecat.ingest.readers.highres import read_high_resolution
+from fibrecat.ingest.readers.spectra import read_spectrum
 
 LABELS = ["teff", "logg", "feh"]
 CALIBRATORS = ["Sun", "gamCep"]
@@ -69,7 +69,7 @@ def summary(rows):
 
 def main():
     table, shipped, rng = references(), load_model(), np.random.default_rng(0)
-    spectra = [read_high_resolution(DATA / "uves" / file) for file in table.file]
+    spectra = [read_spectrum(DATA / "uves" / file) for file in table.file]
     bare = replace(shipped, misfit_labels=np.zeros((0, 3)), misfits=shipped.misfits[:0])
     rows, paper, noisy = [], [], {60: [], 17: []}
     for star, own in table[~table.star.isin(CALIBRATORS)].groupby("star"):

@@ -8,7 +8,6 @@ import numpy as np
 
 from fibrecat.core.arrays import Floats
 from fibrecat.core.sky import unit_vectors
-from fibrecat.core.spectrum import Frame
 from fibrecat.core.wavelengths import C_KMS
 
 GRAVITY_AND_DILATION_KMS = 1.5505e-8 * C_KMS  # the rate of an Earth clock against the barycentre's
@@ -39,12 +38,7 @@ def barycentric_velocity(
     return np.asarray(towards + GRAVITY_AND_DILATION_KMS)
 
 
-def correction(
-    frame: Frame, ra: float | None, dec: float | None, mjd: float | None, site: Site | None
-) -> float | None:
-    """What takes `frame` to the barycentre, if it can be known. The Sun is within 16 m/s of it."""
-    if frame in (Frame.BARYCENTRIC, Frame.HELIOCENTRIC):
-        return 0.0
-    if frame is Frame.UNKNOWN or ra is None or dec is None or mjd is None or site is None:
-        return None
-    return float(barycentric_velocity(ra, dec, mjd, site))
+def altitude(ra: float, dec: float, mjd: float, site: Site) -> float:
+    """A star's height above the horizon in degrees, to better than one."""
+    hour_angle = erfa.gmst82(erfa.DJM0, mjd) + np.radians(site.longitude - ra)
+    return float(np.degrees(erfa.hd2ae(hour_angle, np.radians(dec), np.radians(site.latitude))[1]))

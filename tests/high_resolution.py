@@ -9,7 +9,7 @@ from fibrecat.analysis.star import Star
 from fibrecat.analysis.uves import job
 from fibrecat.core.settings import Settings, UvesSettings
 from fibrecat.demo.uves import write_uves
-from fibrecat.ingest.readers.highres import read_high_resolution
+from fibrecat.ingest.readers.spectra import read_spectrum
 
 SUBGIANT = Star(5300, 3.7, -0.4, 1.2, 0.2, 0.1)
 
@@ -19,7 +19,7 @@ def observe(star=SUBGIANT, rv=0.0, snr=100, vsini=6.0):
         write_uves(
             path := Path(folder, "star.fits"), star, rv, snr, np.random.default_rng(0), vsini
         )
-        return read_high_resolution(path)
+        return read_spectrum(path)
 
 
 def fit(spectrum, fix=None, **settings):

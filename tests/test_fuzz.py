@@ -1,78 +1,139 @@
 """Whatever a file holds, it gives a result or a clear error."""
 
-from contextlib import suppress
+import bz2
+import gzip
+import lzma
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from astropy.io import fits
+from astropy.table import Table
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fibrecat.core import virus
 from fibrecat.core.errors import BadInputError
 from fibrecat.ingest.hetdex.corrections import read_wd_correction
-from fibrecat.ingest.labels import read_labels
-from fibrecat.ingest.readers.highres import read_high_resolution
-from fibrecat.ingest.readers.lowres import open_spectra
-from fibrecat.ingest.readers.references import read_isochrones, read_objects
+from fibrecat.ingest.readers.gaia import read_gaia
+from fibrecat.ingest.readers.labels import read_labels
+from fibrecat.ingest.readers.references import read_isochrones
+from fibrecat.ingest.readers.spectra import Stated, open_file
 from tests.surveys import virus_spectra, write_random_table, write_table
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-NAMES = ["wave", "flux", "err", "teff", "ra", "dec", "source_id", "name", "object", "logTe", "logg"]
+# A table that every reader can use.
+STEP = np.linspace(0, 1, 30)
+VALID = {"wave": 3400 + 2200 * STEP, "flux": 1 + STEP / 10, "err": 0.01 + STEP / 100}
+VALID |= {"source_id": 10**18 + np.arange(30), "ra": 300 * STEP, "dec": 80 * STEP}
+VALID |= {"teff": 4000 + 3000 * STEP, "logTe": 3.6 + STEP / 5, "logg": 1 + 3 * STEP}
 CELLS = st.floats().map(str) | st.integers().map(str) | st.text(max_size=4)
-CELLS |= st.sampled_from(["5000", "3.7", "1,5", "12:30:00", '"', "nan"])
-ROWS = st.lists(st.lists(CELLS, max_size=5), max_size=25)
+CELLS |= st.sampled_from(["", "5000", "3.7", "1,5", "12:30:00", '"', "nan", "#", "Total"])
 SUN = pd.DataFrame({"teff": [5772.0], "logg": 4.44, "feh": 0.0, "rv": 0.0})
-DAMAGE = st.tuples(st.integers(0, 6000), st.sampled_from(b" 09-'=TEx\0"))
+DAMAGE = st.tuples(st.integers(0, 20_000), st.sampled_from(b" 09-'=TEx\0"))
 
 
-def read_in_every_way(path):
-    with suppress(BadInputError):
-        assert not (read_labels(path, "dr3").teff < 1000).any()
-    with suppress(BadInputError):
-        assert (np.diff(read_high_resolution(path).wavelength) > 0).all()
-    with suppress(BadInputError), open_spectra(path) as file:
-        for batch in file.batches(lambda _: None):
-            assert all((np.diff(spectrum.wavelength) > 0).all() for spectrum in batch)
-    with suppress(BadInputError):
-        assert all(read_objects(path).values())
-    with suppress(BadInputError):
-        assert all((isochrone.teff > 3000).all() for isochrone in read_isochrones(path))
-    with suppress(BadInputError):
-        assert np.isfinite(read_wd_correction(path)).all()
+def check_spectra(path):
+    with open_file(path, Stated()) as file:
+        for spectrum in (one for batch in file.batches(lambda _: None) for one in batch):
+            assert (np.diff(spectrum.wavelength) > 0).all()
+            assert (spectrum.flux_err[spectrum.good] > 0).all()
 
 
-@given(st.lists(st.sampled_from([*NAMES, "#"]), max_size=5), ROWS, st.sampled_from(",; \t|"))
-def test_any_text(tmp_path, names, rows, separator):
-    (path := tmp_path / "t.txt").write_text("\n".join(map(separator.join, [names, *rows])))
-    read_in_every_way(path)
+def check_labels(path):
+    assert not (read_labels(path, {}).table.teff < 1000).any()
 
 
-@given(st.sampled_from([b"", b"SIMPLE  =", b"PAR1", b"<VOTABLE", b"\x1f\x8b", b"BZh"]), st.binary())
-def test_any_bytes(tmp_path, magic, rest):
-    (path := tmp_path / "t").write_bytes(magic + rest)
-    read_in_every_way(path)
+def check_gaia(path):
+    sources = read_gaia(path, "dr3", False, None, {}).table
+    assert ((sources.source_id > 0) & (sources.dec.abs() <= 90)).all()
 
 
-@pytest.fixture(scope="module")
-def fits_files(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("fuzz")
-    write_random_table(folder / "table.fits", 1, ra=[1.0], dec=[2.0], teff=[5000.0])
-    cards = {"CRVAL1": 5000, "CDELT1": 0.02, "RA": 1.0, "DEC": 2.0, "MJD-OBS": 59000.0}
-    cards |= {"SPEC_RES": 47_000, "SPECSYS": "HELIOCEN", "EXPTIME": 60}
-    fits.writeto(folder / "image.fits", np.linspace(1, 2, 300), fits.Header(cards))
-    return [path.read_bytes() for path in sorted(folder.iterdir())]
+def check_isochrones(path):
+    assert all((isochrone.teff > 3000).all() for isochrone in read_isochrones(path))
 
 
-@given(st.integers(0, 1), st.lists(DAMAGE, min_size=1, max_size=30))
-def test_any_damaged_fits(tmp_path, fits_files, which, damage):
-    content = bytearray(fits_files[which])
-    for place, byte in damage:
-        content[(place // 80 * 80 + place % 30) % len(content)] = byte
-    (path := tmp_path / "t.fits").write_bytes(content)
-    read_in_every_way(path)
+def check_correction(path):
+    assert np.isfinite(read_wd_correction(path)).all()
+
+
+CHECKS = check_spectra, check_labels, check_gaia, check_isochrones, check_correction
+
+
+@contextmanager
+def mostly_read(share, checks=CHECKS):
+    """Yields a function that reads a file in every way. Each way must mostly get to its end."""
+    passed = {check: [] for check in checks}
+
+    def read(path):
+        for check in checks:
+            try:
+                check(path)
+                refusal = None
+            except BadInputError as error:
+                refusal = str(error)
+            passed[check].append(refusal is None)
+
+    yield read
+    assert min(map(np.mean, passed.values())) >= share
+
+
+def test_any_text(tmp_path):
+    places = st.tuples(st.integers(0, 30), st.integers(0, len(VALID) - 1))
+
+    @given(
+        st.permutations(list(VALID)),
+        st.sampled_from(",; \t|"),
+        st.dictionaries(places, CELLS, max_size=2),
+    )
+    def spoil_and_read(names, separator, spoilt):
+        rows = [list(names), *pd.DataFrame(VALID)[names].astype(str).to_numpy().tolist()]
+        for (row, column), cell in spoilt.items():
+            rows[row][column] = cell
+        (path := tmp_path / "t.txt").write_text("\n".join(map(separator.join, rows)))
+        read(path)
+
+    with mostly_read(0.6) as read:
+        spoil_and_read()
+
+
+def test_any_bytes(tmp_path):
+    for name in ("t.fits", "t.parquet", "t.ecsv", "t.vot"):
+        Table(VALID).write(tmp_path / name, format="votable" if name == "t.vot" else None)
+    contents = st.sampled_from([path.read_bytes() for path in sorted(tmp_path.iterdir())])
+    packers = st.sampled_from([bytes, gzip.compress, bz2.compress, lzma.compress])
+
+    @given(contents, packers, st.lists(DAMAGE, max_size=1), st.sampled_from([None] * 7 + [-9, 40]))
+    def spoil_and_read(content, pack, damage, end):
+        content = bytearray(content)
+        for place, byte in damage:
+            content[place % len(content)] = byte
+        (path := tmp_path / "t").write_bytes(pack(content)[:end])
+        read(path)
+
+    with mostly_read(0.5) as read:
+        spoil_and_read()
+
+
+def test_any_damaged_header(tmp_path):
+    write_random_table(tmp_path / "table.fits", 2, ra=[1.0, 2.0], dec=[2.0, 3.0])
+    cards = {"CRVAL1": 5000, "CDELT1": 0.02, "RA": 1.0, "DEC": 2.0, "MJD-OBS": 59000.4}
+    cards |= {"SPEC_RES": 47_000, "SPECSYS": "TOPOCENT", "EXPTIME": 60, "TELESCOP": "VLT"}
+    fits.writeto(tmp_path / "image.fits", np.linspace(1, 2, 300), fits.Header(cards))
+    contents = st.sampled_from([path.read_bytes() for path in sorted(tmp_path.iterdir())])
+
+    @given(contents, st.lists(DAMAGE, min_size=1, max_size=12))
+    def spoil_and_read(content, damage):
+        content = bytearray(content)
+        for place, byte in damage:
+            content[place % 5760 // 80 * 80 + place % 30] = byte
+        (path := tmp_path / "t").write_bytes(content)
+        read(path)
+
+    with mostly_read(0.2, [check_spectra]) as read:
+        spoil_and_read()
 
 
 def test_spectra_of_no_star_are_flagged_and_stop_no_analysis(catalogue):

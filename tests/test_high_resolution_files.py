@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fibrecat.core.spectrum import Frame, Medium
-from fibrecat.ingest.readers.highres import Stated, read_high_resolution
+from fibrecat.core.spectrum import Frame
 from fibrecat.ingest.readers.pixels import tidy_pixels
+from fibrecat.ingest.readers.spectra import Stated, read_spectrum
 
 WAVELENGTH = np.linspace(5000, 5010, 501)
 FLUX = 1 + 0.1 * np.sin(np.arange(501.0))
@@ -32,29 +32,24 @@ def test_text_spectra_in_any_layout_agree(tmp_path, header, row, order):
     (tmp_path / "s.txt").write_text(
         header + "\n".join(lines).replace(".", "," if ";" in row else ".")
     )
-    spectrum = read_high_resolution(tmp_path / "s.txt")
+    spectrum = read_spectrum(tmp_path / "s.txt")
     assert np.allclose([spectrum.wavelength, spectrum.flux], [WAVELENGTH, FLUX])
     assert (spectrum.flux_err > 0).all()
     assert spectrum.barycorr is None
-
-
-def test_vacuum_wavelengths_become_air():
-    wavelength, _, _ = tidy_pixels(np.linspace(6564.614, 6600, 501), FLUX, None, Medium.VACUUM)
-    assert wavelength[0] == pytest.approx(6562.801, abs=0.002)  # Hα
 
 
 @pytest.mark.parametrize("fill", [np.nan, 0.0, 0.97])
 def test_filled_gaps_are_bad_pixels(fill):
     flux = FLUX.copy()
     flux[100:200] = fill
-    assert np.flatnonzero(
-        np.isnan(tidy_pixels(WAVELENGTH, flux, None, Medium.AIR)[1])
-    ).tolist() == [*range(100, 200)]
+    assert np.flatnonzero(np.isnan(tidy_pixels(WAVELENGTH, flux, None)[1])).tolist() == [
+        *range(100, 200)
+    ]
 
 
 def test_options_state_only_what_a_file_does_not(survey):
     stated = Stated(20_000, Frame.BARYCENTRIC)
-    spectrum = read_high_resolution(next((survey.folder / "uves").iterdir()), stated)
+    spectrum = read_spectrum(next((survey.folder / "uves").iterdir()), stated)
     assert (spectrum.resolving_power, spectrum.frame) == (47_000, Frame.TOPOCENTRIC)
 
 
@@ -76,7 +71,7 @@ def test_every_real_high_resolution_file_loads_but_the_blue_arm(data, catalogue)
 
 
 def test_two_chips_become_one_spectrum_in_whichever_order_they_arrive_or_change(catalogue, survey):
-    whole = read_high_resolution(survey.folder / "uves/=Sun twin.fits")
+    whole = read_spectrum(survey.folder / "uves/=Sun twin.fits")
     pixels = np.column_stack([whole.wavelength, whole.flux, whole.flux_err])
     red = whole.wavelength > 5800
     for name, part in (

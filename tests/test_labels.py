@@ -1,7 +1,7 @@
 import pytest
 
 from fibrecat.core.errors import BadInputError
-from fibrecat.ingest.labels import read_labels
+from fibrecat.ingest.readers.labels import read_labels
 from tests.surveys import write_random_table
 
 CLEAN = "source_id,teff,feh\n6636090339113063297,5772.5,-1.25\n12,4500,\n"
@@ -23,7 +23,8 @@ def test_table_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
     (tmp_path / "clean.csv").write_text(CLEAN)
     (tmp_path / "saved.csv").write_bytes(content)
     clean, saved = (
-        read_labels(tmp_path / f"{n}.csv", "dr3").reset_index(drop=True) for n in ("clean", "saved")
+        read_labels(tmp_path / f"{n}.csv", {}).table.reset_index(drop=True)
+        for n in ("clean", "saved")
     )
     assert clean.source_id[0] == 6636090339113063297
     assert saved.equals(clean)
@@ -44,7 +45,7 @@ def test_table_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
 def test_ambiguous_table_is_refused_with_the_cause(tmp_path, text, cause):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(BadInputError, match=cause):
-        read_labels(tmp_path / "t.csv", "dr3")
+        read_labels(tmp_path / "t.csv", {})
 
 
 @pytest.mark.parametrize(
@@ -55,12 +56,12 @@ def test_surveys_own_names_and_null_markers(tmp_path, header):
     (tmp_path / "t.csv").write_text(
         f"{header}\n1,2,-35.5,-9999,-1.5,-999.99\n3,4,-9999.99,5000,-9.999,0.1\n"
     )
-    table = read_labels(tmp_path / "t.csv", "dr3")[["rv", "teff", "feh", "feh_err"]]
+    table = read_labels(tmp_path / "t.csv", {}).table[["rv", "teff", "feh", "feh_err"]]
     assert table.fillna(0).to_numpy().tolist() == [[-35.5, 0, -1.5, 0], [0, 5000, 0, 0]]
 
 
 def test_real_lamost_catalogue_loads(data):
-    table = read_labels(data / "lowres/lamost_dr1_catalog_sample.csv", "dr3")
+    table = read_labels(data / "lowres/lamost_dr1_catalog_sample.csv", {}).table
     assert len(table) == 3165
     assert table.iloc[0][["rv", "teff", "feh", "snr"]].tolist() == [-62.8, 4945.4, -0.364, 13.52]
 

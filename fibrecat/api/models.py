@@ -119,7 +119,7 @@ def _paths(names: Sequence[PathLike]) -> list[Path]:
 
 
 def _read(path: Path) -> Spectrum:
-    from fibrecat.ingest.readers.highres import read_high_resolution
+    from fibrecat.ingest.readers.spectra import read_spectrum
 
     with naming(path):
-        return read_high_resolution(path)
+        return read_spectrum(path)

@@ -9,7 +9,7 @@ import numpy as np
 from fibrecat.core import virus
 from fibrecat.core.arrays import Floats
 from fibrecat.core.errors import BadInputError, naming
-from fibrecat.ingest.readers.one_spectrum import read_raw_spectrum
+from fibrecat.ingest.readers.formats import open_contents
 
 LAST_HDR3_SHOT = 20210831999
 BUILT_IN_REDDENING = 0.02
@@ -48,8 +48,8 @@ def corrections_for(release: str, shot_id: int, wd_correction: Path | None) -> C
 
 def read_wd_correction(path: Path) -> Floats:
     """From two columns: wavelength in Å, and the factor by which fluxes are too high."""
-    with naming(path):
-        curve = read_raw_spectrum(path)
+    with naming(path), open_contents(path) as contents:
+        curve = contents.pixels(0)
         rows = np.flatnonzero(np.isfinite(curve.wavelength + curve.flux))
         rows = rows[np.argsort(curve.wavelength[rows])]
         wavelength, correction = curve.wavelength[rows], curve.flux[rows]

@@ -6,17 +6,22 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import zip_longest
 from pathlib import Path
 
 import pandas as pd
 from bs4.dammit import UnicodeDammit
 
 from fibrecat.core.errors import BadInputError, parsing
+from fibrecat.ingest.readers.fields import Field, column_key, unit_in
 from fibrecat.ingest.readers.numbers import NUMBER
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
 SAMPLE_LINES = 3000  # Gaia's bulk files open with a thousand lines of comments
 ROWS_AT_A_TIME = 100_000
+RULE = re.compile(r"[-=+|;,\s]*[-=]{3}[-=+|;,\s]*")
+UNITS = "k|deg|mas|mag|dex|km/s|m/s|mas/yr|nm|aa?|å|angstroms?|h:m:s|vac(uum)?|air"
+UNIT = re.compile(rf"(?i)[\[(]?({UNITS})[\])]?")
 
 
 @dataclass(frozen=True)
@@ -28,9 +33,15 @@ class Layout:
 
     separator: str
     names: list[str]
+    units: list[str]
     width: int
     filled: int
     first: int
+
+    @property
+    def fields(self) -> list[Field]:
+        pairs = zip_longest(self.names, self.units[: len(self.names)], fillvalue="")
+        return [Field(name, unit or unit_in(name)) for name, unit in pairs]
 
 
 def read_text(path: Path, most_lines: int) -> str:
@@ -43,15 +54,9 @@ def read_text(path: Path, most_lines: int) -> str:
     return text
 
 
-def column_key(name: str) -> str:
-    """`Teff (K)`, `TEFF` and `teff` are one name; so are `[Fe/H]`, `fe_h` and `feh`."""
-    without_unit = re.sub(r"(?<=\S)\s*(\(.*\)|\[.*\])$", "", name.strip())
-    return re.sub(r"[\W_]", "", without_unit.lower())
-
-
 def find_layout(text: str, is_name: Callable[[str], bool]) -> Layout:
     """The header is the last full-width line with a known name that comes before any data."""
-    sample = text[: 1000 * SAMPLE_LINES].split("\n")[:SAMPLE_LINES]
+    sample = text[: 1000 * SAMPLE_LINES].split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
     lines = {number: line for number, line in enumerate(sample) if line.strip(' \t;,|"')}
     body = [line for line in lines.values() if not _is_comment(line)][-200:]
     if not body:
@@ -63,29 +68,54 @@ def find_layout(text: str, is_name: Callable[[str], bool]) -> Layout:
         rows = [row for row in rows if len(row) == width]
         used = [i for i in range(width) if any(row[i] for row in rows)] or [0]
         names, first = _header(lines, separator, width, is_name)
+        units, skipped = _units(sample[first : first + 2], separator) if names else ([], 0)
     if names and len(names) < width:  # rows may be indented where the header is not
         names = [""] * used[0] + names
-    return Layout(separator, names, width, used[-1] + 1, first)
+    units = units if len(units) == len(names) else []
+    return Layout(separator, names, units, width, used[-1] + 1, first + skipped)
 
 
 def _header(
     lines: dict[int, str], separator: str, width: int, is_name: Callable[[str], bool]
 ) -> tuple[list[str], int]:
-    """The names, and the number of the line at which the data start."""
+    """The names, and the number of the line that follows them or starts the data."""
     names: list[str] = []
     for number, line in lines.items():
         if _is_comment(line):
-            fields = _split(comment := line.lstrip().lstrip("#"), separator)
+            fields = _names(comment := line.lstrip().lstrip("#"), separator)
             if len(fields) < max(2, width - 1):  # comments may use spaces where rows do not
-                fields = comment.split()
-            names = fields if _is_header(fields, width, is_name) else names
+                fields = _names(comment, " ")
+            is_prose = len(fields) > width + 1
+            names = fields if not is_prose and _is_header(fields, width, is_name) else names
             continue
         fields = _split(line, separator)
         if _is_header(fields, width, is_name):
-            return fields, number + 1
-        if sum(map(_is_number, fields)) >= max(1, min(2, width - 1)):
+            return _names(line, separator), number + 1
+        # A short line of numbers above the rows counts them, as in ESPaDOnS's files.
+        is_count = not names and len(fields) < width
+        if not is_count and sum(map(_is_number, fields)) >= max(1, min(2, width - 1)):
             return names, number
     raise BadInputError("holds neither known column names nor rows of numbers")
+
+
+def _names(line: str, separator: str) -> list[str]:
+    """Between spaces, a unit in brackets belongs to the name before it."""
+    if separator != " ":
+        return _split(line, separator)
+    spaced = " ".join(line.split())
+    return _split(re.sub(rf"(?i) (?=\(|\[({UNITS})\])", "", spaced), separator)
+
+
+def _units(below: list[str], separator: str) -> tuple[list[str], int]:
+    """A row of units under the names, and how many lines it and a rule of dashes take up."""
+    ruled = [RULE.fullmatch(line) is not None for line in below] + [False, False]
+    if not below or ruled[0]:
+        return [], int(ruled[0])
+    cells = _split(below[0], separator)
+    has_numbers = any(map(_is_number, cells))
+    if not has_numbers and (ruled[1] or any(UNIT.fullmatch(cell) for cell in cells[1:] or cells)):
+        return cells, 1 + ruled[1]
+    return [], 0
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -16,12 +16,16 @@ import numpy as np
 
 from fibrecat.core.errors import BadInputError, parsing
 
-FITS_SUFFIXES = {".fits", ".fit", ".fts"}
-SPECTRUM_SUFFIXES = {".txt", ".dat", ".csv", ".tsv", ".asc", ".ascii", *FITS_SUFFIXES}
+FITS_SUFFIXES = {".fits", ".fit", ".fts", ".fz"}
+TEXT_SUFFIXES = {".txt", ".dat", ".csv", ".tsv", ".asc", ".ascii", ".ecsv", ".tab", ".tbl", ".mrt"}
+TABLE_SUFFIXES = {".vot", ".votable", ".xml", ".parquet", *TEXT_SUFFIXES, *FITS_SUFFIXES}
+SPECTRUM_SUFFIXES = {".s", ".spec", *TABLE_SUFFIXES}
+FITS_BLOCK = 2880
 MB = 10**6
 MAX_SPECTRUM_BYTES = 200 * MB
 MAX_TEXT_BYTES = 2000 * MB  # text and VOTables are held in memory
 MAX_TABLE_BYTES = 8000 * MB
+MAX_MAPPED_BYTES = 100_000 * MB  # FITS files of spectra, which are read in parts
 MAX_COMPRESSION = 200  # real tables and spectra shrink by less than 30 times
 COMPRESSED = "a compressed file; it may be truncated"
 Opener = Callable[[Path], IO[bytes] | gzip.GzipFile]
@@ -38,11 +42,11 @@ def _decompressor(path: Path) -> Opener | None:
     return next((f for magic, f in _DECOMPRESSORS.items() if start.startswith(magic)), None)
 
 
-def head(path: Path) -> bytes:
+def head(path: Path, size: int = 4096) -> bytes:
     """The start of a file's content, decompressed if need be."""
     opener = _decompressor(path)
     with opener(path) if opener else path.open("rb") as stream, parsing(COMPRESSED):
-        if not (start := stream.read(4096)):
+        if not (start := stream.read(size)):
             raise BadInputError("is empty")
     return start
 
@@ -88,8 +92,15 @@ def open_fits(path: Path) -> Iterator[Any]:
             hdus = fits.open(stream, lazy_load_hdus=False)
             last = hdus.fileinfo(len(hdus) - 1)
         missing = last["datLoc"] + last["datSpan"] - path.stat().st_size
-        # Some writers leave out the padding of the last block.
-        if missing >= 2880 or (missing < 0 and missing % 2880):
+        # Some writers leave out the padding of the last block, and some add bytes after it.
+        padding = (
+            FITS_BLOCK - 1
+            if isinstance(hdus[-1], fits.CompImageHDU)
+            else -hdus[-1].size % FITS_BLOCK
+        )
+        stream.seek(last["datLoc"] + last["datSpan"])
+        after = stream.read(8)
+        if missing > padding or (after and b"XTENSION".startswith(after)):
             raise BadInputError("is truncated")
         yield hdus
 
@@ -102,9 +113,17 @@ def release_pages(array: object) -> None:
         array.madvise(mmap.MADV_DONTNEED)
 
 
+def without_compression(name: str) -> str:
+    return re.sub(r"(?i)\.(gz|bz2|xz)$", "", name)
+
+
 def has_suffix(path: Path, suffixes: Collection[str]) -> bool:
     """In any letter case, and with or without a compression suffix after it."""
-    return Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())).suffix in suffixes
+    return Path(without_compression(path.name).lower()).suffix in suffixes
+
+
+def is_documentation(path: Path) -> bool:
+    return path.name.lower().startswith(("readme", "manifest", "licence", "license"))
 
 
 def find_files(paths: Sequence[Path], belongs: Callable[[Path], bool]) -> list[Path]:

@@ -1,4 +1,4 @@
-"""From the arrays that a file holds to ascending air wavelengths with NaN at bad pixels."""
+"""From the arrays that a file holds to ascending wavelengths with NaN at bad pixels."""
 
 from itertools import pairwise
 
@@ -7,28 +7,34 @@ from scipy.ndimage import binary_opening
 
 from fibrecat.core.arrays import Floats, Mask
 from fibrecat.core.errors import BadInputError
-from fibrecat.core.spectrum import Medium, noise_from_scatter
-from fibrecat.core.wavelengths import vacuum_to_air
+from fibrecat.core.spectrum import noise_from_scatter
+from fibrecat.ingest.readers.axes import to_angstrom
 
 MAX_PIXELS = 3_000_000
 MIN_PIXELS = 20
 FILL_RUN = 40  # equal neighbours that mark a filled gap
 NOISE_BLOCK = 2000
 BEST_SNR = 2000
+MISSING_FLUX = -999
+
+
+def check_length(pixels: int) -> None:
+    if pixels > MAX_PIXELS:
+        raise BadInputError(f"has more than the limit of {MAX_PIXELS} pixels")
 
 
 def tidy_pixels(
-    wavelength: Floats, flux: Floats, error: Floats | None, medium: Medium
+    wavelength: Floats, flux: Floats, error: Floats | None
 ) -> tuple[Floats, Floats, Floats]:
-    """Wavelength, flux and error. Errors that are absent are estimated from the scatter."""
-    if len(wavelength) > MAX_PIXELS:
-        raise BadInputError(f"has more than the limit of {MAX_PIXELS} pixels")
+    """Wavelength in Å, flux and error. Errors that are absent are estimated from the scatter."""
+    check_length(len(wavelength))
     if error is None:
         error = np.zeros(len(flux))
     if not len(wavelength) == len(flux) == len(error):
         raise BadInputError("has wavelengths, fluxes and errors of different lengths")
     pixels = np.array([wavelength, flux, error], dtype=float)
-    pixels = pixels[:, np.isfinite(pixels[0]) & (pixels[0] > 0)]
+    if not (placed := np.isfinite(pixels[0]) & (pixels[0] > 0)).all():
+        pixels = pixels[:, placed]
     if pixels.shape[1] < MIN_PIXELS:
         raise BadInputError(f"has only {pixels.shape[1]} pixels with a wavelength")
     pixels[0] *= _to_angstrom(pixels[0])
@@ -41,22 +47,17 @@ def tidy_pixels(
         raise BadInputError(f"has only {good.sum()} good pixels")
     if not (error > 0).any():
         error[good] = _estimated_errors(flux[good])
-    if medium is Medium.VACUUM:
-        wavelength = vacuum_to_air(wavelength)
     return wavelength, flux, error
 
 
 def _to_angstrom(wavelength: Floats) -> float:
-    """Headers misstate the unit, but optical wavelengths give it away."""
-    middle = wavelength[len(wavelength) // 2]
-    for factor in (1.0, 10.0, 1e4, 1e10):
-        if 2500 < middle * factor <= 25000:
-            return factor
+    if factor := to_angstrom(middle := wavelength[len(wavelength) // 2]):
+        return factor
     raise BadInputError(f"has wavelengths near {middle:g}, which are not optical in Å, nm or µm")
 
 
 def _usable(flux: Floats, error: Floats) -> Mask:
-    good = np.isfinite(flux) & (flux != 0)
+    good = np.isfinite(flux) & (flux != 0) & (flux != MISSING_FLUX)
     stated = np.isfinite(error) & (error > 0)
     if stated.any():
         good &= stated

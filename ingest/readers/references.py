@@ -7,7 +7,7 @@ import pandas as pd
 
 from fibrecat.core.arrays import Floats
 from fibrecat.core.errors import BadInputError, naming, parsing
-from fibrecat.ingest.readers.tables import Column, read_table, require_columns
+from fibrecat.ingest.readers.tables import Column, match_table, read_table, require_columns
 
 OBJECTS = {"name": Column("name file filename", "text"), "object": Column("object star", "text")}
 ISOCHRONE = {
@@ -17,6 +17,8 @@ ISOCHRONE = {
     "z": Column("zini z"),
 }
 LIBRARY = {name: Column(name) for name in ("teff", "logg", "feh")}
+PRECISE = {name: Column(f"hr{name}") for name in ("teff", "logg", "feh", "rv")}
+PRECISE |= {"alpha_fe": Column("hrmgfe"), "c_fe": Column("hrcfe")}
 
 
 def read_objects(path: Path) -> dict[str, str]:
@@ -49,3 +51,13 @@ def read_library(path: Path) -> tuple[Floats, Floats, Floats]:
         if len(require_columns(table, *LIBRARY)) != len(flux):
             raise BadInputError(f"has {len(table)} rows, for {len(flux)} spectra")
     return wavelength, flux, table[list(LIBRARY)].to_numpy()
+
+
+def read_precise_labels(path: Path) -> pd.DataFrame:
+    """A library's labels from high-resolution spectra, row for row. Suspect rows are NaN."""
+    with naming(path):
+        others = {"suspect": Column("hrsuspect", "text")}
+        table = require_columns(match_table(path, PRECISE | others).table, "feh")
+    table = table.reindex(columns=[*PRECISE, "suspect"])
+    is_suspect = table.pop("suspect").astype("string").str.lower().isin(["true", "t", "1", "1.0"])
+    return table.mask(is_suspect, axis=0).astype(float).reset_index(drop=True)
