@@ -8,18 +8,12 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from astropy.io import fits
-from astropy.wcs import WCS
 from numpy.lib.recfunctions import merge_arrays
-from scipy.interpolate import LinearNDInterpolator
 
-from fibrecat.core import virus
 from fibrecat.core.flags import Flag
-from fibrecat.core.sky import ARCSEC, east_and_north, unit_vectors
 from fibrecat.demo.stars import virus_flux
 from fibrecat.ingest.hetdex import loader
-from fibrecat.ingest.hetdex.profile import REFRACTION
-from tests.surveys import FIELD
+from tests.cubes import write_cube
 
 
 @pytest.fixture
@@ -186,49 +180,9 @@ def test_full_frame_sky_and_each_releases_corrections(catalogue, shot):
     np.savetxt(catalogue.folder / "wdcor.txt", [[3000, 0.8], [6000, 0.8]])
     corrected = ratios("--data-release", "hdr4", hetdex__wd_correction="wdcor.txt")
     assert np.allclose(corrected / plain, [[1.25], [1.25 * 1.07]], rtol=1e-3)
-    assert catalogue.value("SELECT missing_corrections FROM vac.shots") is None
+    assert "wdcor" not in catalogue.value("SELECT missing_corrections FROM vac.shots")
     in_v_band = (ratios("--data-release", "hdr2.1") / plain)[0, 1012]
     assert in_v_band == pytest.approx(10 ** (-0.4 * 3.1 * 0.02), rel=1e-3)
-
-
-def write_cube(shot, path):
-    """The middle IFU, interpolated onto rotated spaxels with refraction taken out."""
-    with h5py.File(shot) as file:
-        fibres, header = file["Data/Fibers"][1344:2688], file["Shot"][0]
-    wcs = WCS(naxis=2)
-    wcs.wcs.ctype, wcs.wcs.crval, wcs.wcs.crpix = (
-        ["RA---TAN", "DEC--TAN"],
-        [FIELD.ra, FIELD.dec],
-        [52, 52],
-    )
-    wcs.wcs.cdelt, wcs.wcs.pc = [-0.5 / 3600, 0.5 / 3600], [[0.96, 0.28], [-0.28, 0.96]]
-    axes = np.array(east_and_north(FIELD.ra, FIELD.dec)).T / ARCSEC
-    spaxels = unit_vectors(*wcs.pixel_to_world_values(*np.indices((104, 104))[::-1])) @ axes
-    places, planes = unit_vectors(fibres["ra"], fibres["dec"]) @ axes, []
-    for band in np.split(np.arange(1036), 14):
-        values = np.stack([fibres["calfib"][:, band], fibres["calfibe"][:, band] ** 2], axis=1)
-        shifted = spaxels + np.array([0, REFRACTION(virus.WAVELENGTH[band].mean())])
-        planes.append(np.float32(LinearNDInterpolator(places, values, 0)(shifted)))
-    flux, variance = np.concatenate(planes, axis=-1).transpose(2, 3, 0, 1)
-    cards = wcs.to_header()
-    cards.update(
-        SHOTID=header["shotid"], RA=FIELD.ra, DEC=FIELD.dec, PA=header["pa"], MJD1=header["mjd"]
-    )
-    cards.update(
-        FWHM=header["fwhm_virus"], MJD2=0, CTYPE3="WAVE", CUNIT3="m", CRVAL3=3470, CDELT3=2
-    )
-    scale = 0.25 / (np.pi * 0.75**2)
-    arrays = {
-        "DATA": flux * scale,
-        "ERROR": np.sqrt(variance) * scale,
-        "MASK": np.zeros(flux.shape, "i2"),
-    }
-    kinds = fits.ImageHDU, fits.ImageHDU, fits.CompImageHDU
-    hdus = [
-        kind(array, cards, name=name)
-        for kind, (name, array) in zip(kinds, arrays.items(), strict=True)
-    ]
-    fits.HDUList([fits.PrimaryHDU(), *hdus]).writeto(path)
 
 
 def test_cube_gives_the_fibres_flux_and_honest_errors_and_no_second_visit(catalogue, shot):

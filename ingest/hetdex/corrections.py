@@ -33,7 +33,9 @@ def release_in(path: Path) -> str | None:
 
 def corrections_for(release: str, shot_id: int, wd_correction: Path | None) -> Corrections:
     if release == "unknown":
-        return Corrections(missing=("all, for the data release is unknown",))
+        return Corrections(
+            missing=("all, for the data release is unknown (set hetdex.data_release)",)
+        )
     if release.startswith("hdr2.1"):
         return Corrections(_extinction(BUILT_IN_REDDENING), applied=("E(B-V) = 0.02 undone",))
     if release.startswith(("hdr1", "hdr2")):
@@ -41,7 +43,12 @@ def corrections_for(release: str, shot_id: int, wd_correction: Path | None) -> C
     noisy = shot_id <= LAST_HDR3_SHOT
     edges = ("errors of edge fibres x 1.07",) if noisy else ()
     if wd_correction is None:
-        return Corrections(1.0, noisy, edges, ("white-dwarf flux correction (wdcor.txt)",))
+        return Corrections(
+            1.0,
+            noisy,
+            edges,
+            ("white-dwarf flux correction (set hetdex.wd_correction to wdcor.txt)",),
+        )
     factor = 1 / read_wd_correction(wd_correction)
     return Corrections(factor, noisy, (*edges, "white-dwarf flux correction"))
 

@@ -16,6 +16,7 @@ REFRACTION = np.polynomial.Polynomial.fit(
     [3500, 4000, 4500, 5000, 5500], [-0.74, -0.40, -0.08, 0.08, 0.20], deg=3
 )
 PIVOT = 4550.0
+TYPICAL_SEEING = 1.8  # arcsec
 KNOTS = np.linspace(virus.WAVELENGTH[0], virus.WAVELENGTH[-1], 7)
 KNOTS_TO_PIXELS = CubicSpline(KNOTS, np.eye(len(KNOTS)))(virus.WAVELENGTH).T.astype(np.float32)
 BANDS = 7  # of 148 pixels each
@@ -48,6 +49,12 @@ class Profile:
     dx: float = 0.0
     dy: float = 0.0
     spaxel_area: float | None = None
+
+    @classmethod
+    def in_seeing(cls, seeing: float | None, spaxel_area: float | None) -> "Profile":
+        """The first guess, from the seeing that a shot records if that is believable."""
+        is_believable = seeing is not None and 0.8 < seeing < 6
+        return cls(seeing if seeing and is_believable else TYPICAL_SEEING, spaxel_area=spaxel_area)
 
     def share_at(self, offsets: Floats, wavelength: Floats) -> Floats:
         """The share of the light in fibres at `offsets` (..., 2) from the star, by wavelength."""

@@ -1,5 +1,6 @@
 """HETDEX's HDF5 shot files. They are gigabytes, so only the index and chosen rows are read."""
 
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -19,11 +20,30 @@ from fibrecat.ingest.hetdex.shot import Light, Shot, mean_of_exposures
 MAX_FIBRES = 1_000_000
 BIN_ANGSTROM = 2.0
 IGNORED_MASK_BITS = 2048  # BADCAL marks calibration residuals that are negligible for stars
+NO_MASK = "mask table (set hetdex.masks to the folder of the files mSHOT.h5)"
 FULL_FRAME_SKY = ("calfib_ffsky", "spec_fullsky_sub")
 
 
 def mask_file(path: Path, settings: HetdexSettings) -> Path | None:
-    return mask if (mask := path.with_name(f"m{path.name}")).exists() else None
+    """A shot's mask: in the folder that is set, beside the shot, or where HETDEX keeps it.
+
+    That is hdrN/reduction/mask/current of the newest release, whichever the shot is from.
+    """
+    if path.suffix.lower() not in (".h5", ".hdf5"):
+        return None
+    places = dict.fromkeys([path.absolute(), path.resolve()])  # shots are often links
+    folders = [settings.masks] if settings.masks else []
+    folders += [place.parent for place in places]
+    for reduction in (place.parent.parent for place in places):
+        releases = sorted(reduction.parent.parent.glob("[hp]dr[0-9]*"), key=_age)
+        folders += [folder / "reduction/mask/current" for folder in releases]
+        folders += [reduction / "mask/current", reduction / "mask"]
+    names = dict.fromkeys(f"m{place.name}" for place in places)
+    return next((f / name for f in folders for name in names if (f / name).is_file()), None)
+
+
+def _age(release: Path) -> list[int]:
+    return [-int(number) for number in re.findall(r"\d+", release.name)]
 
 
 @contextmanager
@@ -38,8 +58,11 @@ def open_shot_file(path: Path, settings: HetdexSettings) -> Iterator[Shot]:
             file = opened(path)
             if "Shot" not in file or "Data/Fibers" not in file:
                 raise BadInputError("has no tables /Shot and /Data/Fibers. Is it a shot file?")
-            mask = mask_file(path, settings)
-            masks = (opened(mask) if mask else file).get("CalfibDQ")
+            masks = file.get("CalfibDQ")
+            if mask := mask_file(path, settings):
+                with parsing(f"a shot with its mask {mask}"):
+                    if (masks := opened(mask).get("CalfibDQ")) is None:
+                        raise BadInputError(f"has a mask, {mask}, without the table /CalfibDQ")
             shot = _describe(path, file, masks, settings)
         yield shot
 
@@ -89,7 +112,7 @@ def _describe(path: Path, file: Any, masks: Any, settings: HetdexSettings) -> Sh
         read=lambda rows: _read(fibres, masks, flux_column, corrections, rows),
         names=lambda rows: _rows(table, rows, ["fiber_id"])["fiber_id"].astype(str).tolist(),
         corrections=corrections.applied + (() if masks is None else ("mask table",)),
-        missing_corrections=corrections.missing,
+        missing_corrections=corrections.missing + ((NO_MASK,) if masks is None else ()),
     )
 
 
@@ -105,7 +128,8 @@ def _rows(table: Any, rows: Ints, names: list[str]) -> Any:
 
 
 def _read(fibres: Any, masks: Any, column: str, corrections: Corrections, rows: Ints) -> Light:
-    optional = ["flag", "amp", "fibnum"] + (["fiber_to_fiber"] if masks is None else [])
+    optional = ["flag"] + ["fiber_to_fiber"] * (masks is None)
+    optional += ["amp", "fibnum", "fiber_id"] * corrections.noisy_edges
     present = [name for name in optional if name in fibres.dtype.names]
     values = _rows(fibres, rows, [column, "calfibe", *present])
     flux, error = values[column], values["calfibe"]
@@ -124,5 +148,10 @@ def _read(fibres: Any, masks: Any, column: str, corrections: Corrections, rows: 
 
 
 def _at_edge(values: Any) -> Mask:
-    first = np.isin(values["amp"], [b"LL", b"RU"])
-    return np.asarray(np.where(first, values["fibnum"] <= 12, values["fibnum"] >= 101))
+    if {"amp", "fibnum"} <= set(values.dtype.names):
+        amplifier, number = values["amp"], values["fibnum"]
+    else:  # a fibre's id ends in both, as in ..._LL_001
+        with parsing("a HETDEX shot file"):
+            ends = np.array([name.split(b"_")[-2:] for name in values["fiber_id"]])
+            amplifier, number = ends[:, 0], ends[:, 1].astype(int)
+    return np.asarray(np.where(np.isin(amplifier, [b"LL", b"RU"]), number <= 12, number >= 101))

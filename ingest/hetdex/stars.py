@@ -17,15 +17,22 @@ from fibrecat.ingest.hetdex.extraction import extract
 from fibrecat.ingest.hetdex.profile import PIVOT, Profile, refine
 from fibrecat.ingest.hetdex.shot import Light, Shot
 
+# Lengths are in arcsec.
 MATCH_RADIUS = 3.0
 APERTURE = 3.0 + virus.FIBRE_RADIUS  # takes every fibre that overlaps 3 arcsec
 SEARCH_RADIUS = 7.0
 NEIGHBOUR_CORE = 2.5  # fibres this near a neighbour pin down its flux
 UNRESOLVED = 0.8  # closer stars cannot be told apart
 NEGLIGIBLE_LIGHT, BLENDED_LIGHT = 0.003, 0.1
-MAX_NEIGHBOURS, MAX_PROFILE_STARS = 8, 16
+MAX_NEIGHBOURS, MAX_PROFILE_STARS, MAX_PROFILE_STARS_IN_CUBE = 8, 16, 3
 MIN_COVERAGE = 0.05
-TYPICAL_SEEING = 1.8
+UNKNOWN_MAGNITUDE = 21.0  # a source without G is at Gaia's limit
+# A star that refines the profile has under this share of others' light, and a fibre this near.
+LONE_LIGHT, CENTRED = 0.01, 1.2
+FIBRE_AREA = np.pi * virus.FIBRE_RADIUS**2  # arcsec²
+# A star's brightness is its median flux at 4270-5270 Å, and its light is shared out as at 4770 Å.
+LEVEL_PIXELS, MIDDLE_PIXEL = slice(400, 900, 4), 650
+FAINTEST_LEVEL = 1e-3  # 1e-17 erg/s/cm²/Å; keeps a star that is not seen from dividing by zero
 # HETDEX saturates near G = 14 (Hawkins et al. 2021). The flux per Å is that of such a star's
 # brightest fibre in good seeing.
 SATURATING_MAGNITUDE, SATURATING_FLUX = 14.0, 500.0
@@ -65,10 +72,9 @@ class Field:
 
     def __init__(self, shot: Shot, sources: Sources, settings: HetdexSettings) -> None:
         self.shot, self.sources, self.settings = shot, sources, settings
-        seeing = shot.seeing if shot.seeing and 0.8 < shot.seeing < 6 else TYPICAL_SEEING
-        self.profile = Profile(seeing, spaxel_area=shot.spaxel_area)
+        self.profile = Profile.in_seeing(shot.seeing, shot.spaxel_area)
         self.stars, self.fibres = shot.to_plane(sources.vectors), shot.to_plane(shot.vectors)
-        self.brightness = 10 ** (-0.4 * np.nan_to_num(sources.magnitude, nan=21.0))
+        self.brightness = 10 ** (-0.4 * np.nan_to_num(sources.magnitude, nan=UNKNOWN_MAGNITUDE))
         self._star_tree = KDTree(self.stars)
         placed = np.flatnonzero(np.isfinite(self.fibres[:, 0]))
         tree = KDTree(self.fibres[placed], 64, compact_nodes=False, balanced_tree=False)
@@ -117,12 +123,12 @@ class Field:
             target
             for target in self.targets
             if len(target.stars) == 1
-            and target.unsolved < 0.01
+            and target.unsolved < LONE_LIGHT
             and self.sources.magnitude[target.stars[0]] > SATURATING_MAGNITUDE
-            and self._distances(target.stars, target.fibres).min() < 1.2
+            and self._distances(target.stars, target.fibres).min() < CENTRED
         ]
         lone.sort(key=lambda target: -self.brightness[target.stars[0]])
-        most = MAX_PROFILE_STARS if self.shot.spaxel_area is None else 3
+        most = MAX_PROFILE_STARS if self.shot.spaxel_area is None else MAX_PROFILE_STARS_IN_CUBE
         if not (lone and self.settings.refine_profile):
             return self.profile
         best = lone[:most]
@@ -155,10 +161,10 @@ class Field:
         flux, coverage = found.flux[0], float(np.median(found.coverage))
         spectrum = None
         if coverage >= MIN_COVERAGE:
-            levels = np.median(np.nan_to_num(found.flux[:, 400:900:4]), axis=1).clip(1e-3)
-            inside = levels * share[:, target.aperture, 650].sum(axis=1)
-            # Cubes give the light of a spaxel, not of a fibre.
-            peak = levels[0] * share[0, :, 650].max() * 1.77 / (shot.spaxel_area or 1.77)
+            fibre_flux = _typical_fibre_flux(found.flux, share)
+            own_light, *neighbours_light = fibre_flux[:, target.aperture].sum(axis=1)
+            spaxels_per_fibre = FIBRE_AREA / (shot.spaxel_area or FIBRE_AREA)
+            peak = fibre_flux[0].max() * spaxels_per_fibre
             bright = self.sources.magnitude[star] < SATURATING_MAGNITUDE or peak > SATURATING_FLUX
             blended = target.unsolved > BLENDED_LIGHT
             smooth = filled(virus.WAVELENGTH, flux, well_covered(flux, found.coverage))
@@ -178,9 +184,15 @@ class Field:
                 mjd=shot.mjd,
                 source_id=source_id,
                 shot_id=shot.shot_id,
-                contamination=float(inside[1:].sum() / inside[0]) + target.unsolved,
+                contamination=float(sum(neighbours_light) / own_light) + target.unsolved,
                 flags=Flag.SATURATED.when(bright) | Flag.BLENDED.when(blended),
             )
         separations = self._distances([star], target.fibres)[0]
         close = separations <= MATCH_RADIUS
         return Match(source_id, target.fibres[close], separations[close], coverage, spectrum)
+
+
+def _typical_fibre_flux(flux: Floats, share: Floats) -> Floats:
+    """The flux per Å that each star puts into each fibre, in the middle of the spectrum."""
+    levels = np.median(np.nan_to_num(flux[:, LEVEL_PIXELS]), axis=1).clip(FAINTEST_LEVEL)
+    return np.asarray(levels[:, None] * share[..., MIDDLE_PIXEL])
