@@ -19,6 +19,7 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server
         (query,) = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())["QUERY"]
         server.queries.append(query)
+        server.paths.append(self.path)
         fault = server.faults.pop(0) if server.faults else server.always
         if fault == "stall":
             time.sleep(1)
@@ -53,6 +54,7 @@ def tap_server(rows):
         None,
         [],
     )
+    server.paths = []
     server.settings = {
         "gaia__url": f"http://127.0.0.1:{server.server_port}/tap",
         "gaia__timeout_s": 0.7,

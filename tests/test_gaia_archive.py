@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 
@@ -30,7 +31,7 @@ import sys
 network = "socket.connect", "socket.getaddr"
 sys.addaudithook(lambda event, _: event.startswith(network) and sys.exit(1))
 import fibrecat.ingest.hetdex.loader
-from astroquery.utils.tap import TapPlus
+import pyvo.dal
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
@@ -74,6 +75,21 @@ def test_shot_waits_while_the_archive_is_down(catalogue, survey, tap, fault):
     tap.always = None
     catalogue.run("ingest", "hetdex", *survey.shots, "-j1", **tap.settings)
     assert catalogue.count("vac.spectra") == 2 * len(survey.stars)
+
+
+def test_archive_is_reached_through_the_proxy_in_the_environment(
+    catalogue, survey, tap, monkeypatch
+):
+    """The server here stands in for the proxy, and nothing listens at the archive's address."""
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{tap.server_port}")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/tap"
+        catalogue.run("ingest", "hetdex", survey.shots[0], **tap.settings | {"gaia__url": url})
+    assert set(tap.paths) == {f"{url}/sync"}
+    assert catalogue.count("vac.stars") == len(survey.stars)
 
 
 def test_later_release_has_its_own_table_and_epoch(catalogue, survey, tap):

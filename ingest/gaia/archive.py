@@ -4,13 +4,12 @@ A source's id begins with its HEALPix pixel, so a tile is a range of ids, which 
 finds by index.
 """
 
-import contextlib
-import io
-import socket
 import time
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
+from http import HTTPStatus
 from typing import Any
 
 import numpy as np
@@ -19,12 +18,12 @@ from astropy_healpix import xyz_to_healpix
 from tenacity import Retrying, stop_after_attempt, wait_exponential
 
 from fibrecat.core.arrays import Floats
-from fibrecat.core.errors import describe
 from fibrecat.core.settings import GaiaSettings
 from fibrecat.core.sky import ARCSEC, east_and_north, unit_vectors
 from fibrecat.db.connection import Connection, lock
-from fibrecat.ingest.gaia.catalogue import COLUMNS, EPOCHS, add_sources
+from fibrecat.ingest.gaia.catalogue import add_sources
 from fibrecat.ingest.loader import ArchiveError
+from fibrecat.ingest.readers.gaia import COLUMNS, EPOCHS
 from fibrecat.ingest.readers.tables import from_astropy
 
 NSIDE, ID_SHIFT = 256, 43  # tiles are 14 arcmin wide
@@ -90,8 +89,8 @@ class Archive:
         if self._failure is None:
             try:
                 return retrying(self._sources, tile << ID_SHIFT, ((tile + 1) << ID_SHIFT) - 1)
-            except Exception as error:  # astroquery's exceptions share no base class
-                self._failure = describe(error)[:300]
+            except Exception as error:  # pyvo, requests and Astropy share no base class
+                self._failure = " ".join(str(error).split())[:300] or "no reason given"
         raise ArchiveError(f"the Gaia archive did not answer in full ({self._failure})")
 
     def _sources(self, first: int, last: int) -> pd.DataFrame:
@@ -117,21 +116,19 @@ class Archive:
         return sources
 
     def _ask(self, adql: str) -> Any:
-        # Not astroquery.gaia, which contacts ESA when it is imported.
-        from astroquery.utils.tap import TapPlus
+        # Not astroquery, whose TAP client ignores proxy variables, has no time-out and prints.
+        import requests
+        from pyvo.dal import TAPService
 
-        with _patient_and_quiet(self.settings.timeout_s):
-            tap = TapPlus(url=self.settings.url, verbose=False)
-            return tap.launch_job(adql, output_format="votable").get_results()
+        with requests.Session() as session, warnings.catch_warnings(action="ignore"):
+            session.send = partial(_send, session.send, self.settings.timeout_s)
+            service = TAPService(self.settings.url, session=session)
+            return service.run_sync(adql, FORMAT="votable").to_table()
 
 
-@contextlib.contextmanager
-def _patient_and_quiet(timeout: float) -> Iterator[None]:
-    """astroquery has no time-out of its own, and prints to standard output."""
-    before = socket.getdefaulttimeout()
-    socket.setdefaulttimeout(timeout)
-    try:
-        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
-            yield
-    finally:
-        socket.setdefaulttimeout(before)
+def _send(send: Callable[..., Any], timeout_s: float, request: Any, **options: Any) -> Any:
+    """pyvo sets no time-out of its own, and believes what a server sends while it is down."""
+    response = send(request, **options | {"timeout": timeout_s})
+    if response.status_code > HTTPStatus.INTERNAL_SERVER_ERROR:  # a 500 may explain a bad query
+        response.raise_for_status()
+    return response
