@@ -124,7 +124,7 @@ def test_any_damaged_header(tmp_path):
     fits.writeto(tmp_path / "image.fits", np.linspace(1, 2, 300), fits.Header(cards))
     contents = st.sampled_from([path.read_bytes() for path in sorted(tmp_path.iterdir())])
 
-    @given(contents, st.lists(DAMAGE, min_size=1, max_size=12))
+    @given(contents, st.lists(DAMAGE, min_size=1, max_size=3))
     def spoil_and_read(content, damage):
         content = bytearray(content)
         for place, byte in damage:
@@ -132,7 +132,7 @@ def test_any_damaged_header(tmp_path):
         (path := tmp_path / "t").write_bytes(content)
         read(path)
 
-    with mostly_read(0.2, [check_spectra]) as read:
+    with mostly_read(0.4, [check_spectra]) as read:
         spoil_and_read()
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from fibrecat.core.errors import BadInputError
 from fibrecat.core.spectrum import Resolution
 from fibrecat.ingest.readers.multispec import multispec_wavelengths
-from fibrecat.ingest.readers.spectra import holds_spectra
+from fibrecat.ingest.readers.spectra import Stated, from_specutils, holds_spectra
 from tests.files import (
     ERROR,
     FLUX,
@@ -256,3 +256,38 @@ def test_spectrum_goes_to_the_analysis_that_suits_it(
     path = write_fits(tmp_path / "s.fits", FLUX, LINEAR | {"CDELT1": step} | cards)
     spectrum = read_one(path, resolving_power=stated)
     assert (spectrum.resolution, spectrum.resolving_power) == (resolution, power)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_spectrum_survives_the_way_to_specutils_and_back(tmp_path):
+    cards = LINEAR | {"SPECSYS": "HELIOCEN", "MEDIUM": "vacuum", "OBJECT": "Sun", "SPEC_RES": 5e4}
+    ours = read_one(write_fits(tmp_path / "s.fits", np.where(BAD, 0, FLUX), cards))
+    back, notes = from_specutils(ours.to_specutils(), Stated())
+    np.testing.assert_equal(vars(back), vars(ours))
+    assert not notes
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("cut", [slice(None), slice(100, 2000)])
+def test_what_specutils_has_read_in_air_stays_in_air(tmp_path, cut):
+    import specutils
+
+    cards = LINEAR | {"CTYPE1": "AWAV", "CUNIT1": "Angstrom", "BUNIT": "adu", "SPECSYS": "BARYCENT"}
+    theirs = specutils.Spectrum.read(
+        write_fits(tmp_path / "s.fits", FLUX, cards), format="wcs1d-fits"
+    )
+    spectrum, _ = from_specutils(theirs[cut], Stated())
+    assert_pixels(spectrum, WAVELENGTH[cut], FLUX[cut])
+    assert spectrum.barycorr == 0
+
+
+def test_specutils_spectrum_keeps_its_unit_mask_and_kind_of_uncertainty():
+    import specutils
+    from astropy.nddata import InverseVariance
+
+    axis = (in_vacuum(WAVELENGTH) * units.AA).to(units.THz, units.spectral())
+    theirs = specutils.Spectrum(
+        FLUX * units.Jy, axis, uncertainty=InverseVariance(ERROR**-2), mask=BAD
+    )
+    spectrum, _ = from_specutils(theirs, Stated())
+    assert_pixels(spectrum, flux=np.where(BAD, np.nan, FLUX), error=np.where(BAD, np.nan, ERROR))

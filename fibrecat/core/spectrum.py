@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
@@ -67,6 +68,24 @@ class Spectrum:
         """Median signal-to-noise ratio per pixel (Hawkins et al. 2021, section 2.2)."""
         ratio = (self.flux / self.flux_err)[self.good]
         return float(np.median(ratio)) if len(ratio) else 0.0
+
+    def to_specutils(self) -> Any:
+        """A specutils `Spectrum`, in air and without a unit of flux.
+
+        Its `meta["fibrecat"]` holds our other fields, which `fibrecat.fit` reads back.
+        """
+        import specutils
+        from astropy import units
+        from astropy.nddata import StdDevUncertainty
+
+        about = {k: v for k, v in vars(self).items() if v is not None and not np.ndim(v)}
+        return specutils.Spectrum(
+            self.flux * units.one,
+            self.wavelength * units.AA,
+            uncertainty=StdDevUncertainty(self.flux_err),
+            mask=~self.good,
+            meta={"fibrecat": about},
+        )
 
 
 def noise_from_scatter(flux: Floats) -> float:

@@ -12,8 +12,8 @@ from fibrecat.ingest.readers.contents import Contents
 from fibrecat.ingest.readers.desi import from_desi
 from fibrecat.ingest.readers.hetdex_spectra import from_hetdex
 from fibrecat.ingest.readers.images import from_images
-from fibrecat.ingest.readers.other_surveys import from_specutils
 from fibrecat.ingest.readers.surveys import from_galah, from_lamost, from_mapper, from_sdss
+from fibrecat.ingest.readers.through_specutils import from_other_surveys
 
 # Each gives None for a file that is not of its kind.
 FITS_LAYOUTS = (from_hetdex, from_desi, from_lamost, from_mapper, from_sdss, from_galah)
@@ -38,7 +38,7 @@ def _from_fits(path: Path, hdus: Any) -> Contents:
     for layout in (*FITS_LAYOUTS, *plain):
         if contents := layout(hdus):
             return contents
-    if contents := from_specutils(path, hdus):
+    if contents := from_other_surveys(path, hdus):
         return contents
     if first.is_image and first.size and "VOTMETA" not in first.header:
         raise BadInputError(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from fibrecat.core.errors import BadInputError, parsing
 from fibrecat.core.spectrum import Spectrum
@@ -15,8 +16,9 @@ from fibrecat.ingest.readers.files import (
     release_pages,
 )
 from fibrecat.ingest.readers.formats import open_contents
+from fibrecat.ingest.readers.through_specutils import contents_of
 
-__all__ = ["Spectra", "Stated", "holds_spectra", "open_file", "read_spectrum"]
+__all__ = ["Spectra", "Stated", "from_specutils", "holds_spectra", "open_file", "read_spectrum"]
 
 MAX_SPECTRA = 2_000_000
 PIXELS_AT_A_TIME = 3_000_000
@@ -85,3 +87,9 @@ def read_spectrum(path: Path, stated: Stated | None = None) -> Spectrum:
         if file.count > 1:
             raise BadInputError(f"holds {file.count} spectra, where one is needed")
         return next(file.batches(lambda _: None))[0]
+
+
+def from_specutils(spectrum: Any, stated: Stated) -> tuple[Spectrum, tuple[str, ...]]:
+    """One of specutils' spectra as one of ours, and the notes on it."""
+    file = Spectra(Path("spectrum"), contents_of(spectrum), stated)
+    return next(file.batches(lambda _: None))[0], file.notes

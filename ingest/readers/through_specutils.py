@@ -1,4 +1,4 @@
-"""The formats of other surveys, through specutils."""
+"""Spectra through specutils: its objects, and the formats of other surveys that it knows."""
 
 import warnings
 from dataclasses import replace
@@ -7,16 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from fibrecat.core.errors import BadInputError, parsing
+from fibrecat.core.spectrum import Frame, Medium
 from fibrecat.ingest.readers import headers
-from fibrecat.ingest.readers.axes import wavelength_axis
+from fibrecat.ingest.readers.axes import is_vacuum_unit, wavelength_axis
 from fibrecat.ingest.readers.contents import Contents, Pixels, as_floats
+from fibrecat.ingest.readers.conventions import axis_medium
 
 # Its loaders for these would also take a raw frame or a catalogue for spectra.
 GENERIC = {"wcs1d-fits", "tabular-fits", "iraf", "Cube"}
 TELESCOPE_KEYWORDS = ("TELESCOP", "INSTRUME", "ORIGIN", "SEQNUM", "TARGET", "PFSDESIGN")
 
 
-def from_specutils(path: Path, hdus: Any) -> Contents | None:
+def from_other_surveys(path: Path, hdus: Any) -> Contents | None:
     """It takes seconds to import, so it is asked last, and only of files from some instrument."""
     if headers.text(hdus[0].header, *TELESCOPE_KEYWORDS) is None:
         return None
@@ -40,6 +43,24 @@ def from_specutils(path: Path, hdus: Any) -> Contents | None:
         pixels = replace(pixels, wavelength=scale) if is_same_axis else pixels
     notes = (f"is read as {formats[0]}, and only the first of its {len(spectra)} spectra",)
     return Contents(hdus[0].header, 1, lambda _: pixels, notes=notes if spectra[1:] else ())
+
+
+def contents_of(spectrum: Any) -> Contents:
+    """A specutils `Spectrum`, with what its header, axis and unit say of it."""
+    if spectrum.flux.ndim != 1:
+        raise BadInputError(f"has shape {spectrum.flux.shape}. Give one spectrum at a time.")
+    header, axis = spectrum.meta.get("header") or {}, spectrum.spectral_axis
+    said = {key.upper(): value for key, value in spectrum.meta.items() if isinstance(key, str)}
+    medium = Medium.VACUUM if is_vacuum_unit(str(axis.unit)) else axis_medium(header, 1)
+    with parsing("a spectrum with wavelengths"):
+        pixels = pixels_of(spectrum)
+    contents = Contents(headers.merged(said, header), 1, lambda _: pixels, medium=medium)
+    if not (ours := dict(spectrum.meta.get("fibrecat") or {})):
+        return contents
+    # What may have changed since, or was never known, is worked out afresh.
+    is_settled = "barycorr" in ours or ours.get("frame") is Frame.UNKNOWN
+    ours = {k: v for k, v in ours.items() if k != "resolution" and v is not Frame.UNKNOWN}
+    return replace(contents, rows=lambda _: [ours], medium=Medium.AIR if is_settled else None)
 
 
 def pixels_of(spectrum: Any) -> Pixels:
