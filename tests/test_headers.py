@@ -30,6 +30,7 @@ CARDS |= LINEAR | {"SPECSYS": "TOPOCENT", "MEDIUM": "air"}
         {"RA": "03:43:14.93", "DEC": "-09:45:48.5"},
         {"RA": "03 40 51.1", "DEC": "-09 55 15", "EQUINOX": 1950.0},
         NO_SITE | {"TELESCOP": "ESO-VLT-U2"},
+        {"OBSGEO-L": 70.403, "OBSERVAT": "Paranal"},
         NO_SITE | {"OBSGEO-X": 1946470, "OBSGEO-Y": -5467590, "OBSGEO-Z": -2642720},
     ],
 )
@@ -49,6 +50,7 @@ def test_header_in_any_dialect_gives_the_same_correction(tmp_path, cards):
         ({"ESO QC VRAD BARYCOR": 12.0}, "correction in its header"),
         ({"MJD-END": MJD + 30}, "spans 30 days"),
         ({"RA": 34314.93}, "no position"),
+        ({"RA": 0.0, "DEC": 0.0}, "no position"),
         ({"MJD-OBS": 2001.91}, "no time"),
         (NO_SITE, "no observatory"),
     ],

@@ -76,10 +76,14 @@ def test_axis_of_frequencies_is_in_vacuum(tmp_path):
 TWO_ORDERS = wat("1 1 0 5000. 0.02 1600 0. 1. 2.", "2 2 0 5028. 0.02 1600 0. 1. 2.")
 BANDS = {"BANDID1": "spectrum - x", "BANDID2": "raw", "BANDID3": "sky", "BANDID4": "sigma - x"}
 MIKE = {"BANDID1": "sky spectrum", "BANDID2": "object spectrum", "BANDID3": "noise spectrum"}
+E2DS = {f"ESO DRS CAL TH COEFF LL{i}": c for i, c in enumerate([5000, 0.02, 5028, 0.02])}
+E2DS |= {"ESO DRS CAL TH DEG LL": 1, "CRVAL1": 0, "CDELT1": 1}
 COLUMNS = {"wave": WAVELENGTH, "flux": FLUX}
 LAYOUTS = {
     "IRAF's bands": (np.array([FLUX, 2 * FLUX, 0 * FLUX, ERROR])[:, None], LINEAR | BANDS),
     "bands of orders": (np.array([*map(in_orders, (0 * FLUX, FLUX, ERROR))]), TWO_ORDERS | MIKE),
+    "e2ds": (in_orders(FLUX), E2DS, ("ERR", in_orders(ERROR))),
+    "a column": (FLUX[:, None], LINEAR, ("ERR", ERROR[:, None])),
     "rows with names": (np.array([FLUX, ERROR]), LINEAR | {"ARRAY1": "FLUX", "ARRAY2": "ERROR"}),
     "rows": (np.array([WAVELENGTH, FLUX, ERROR]), {}),
     "columns": (np.c_[WAVELENGTH, FLUX, ERROR], {}),

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from astropy import units
+from astropy.io import fits
 from astropy.table import Table
 
 from fibrecat.core.errors import BadInputError, UsageError
@@ -121,6 +122,37 @@ def test_names_of_galah_desi_sdss_v_and_vizier(saved, names):
     assert first_row(path) == dict(zip(ours, values, strict=True))
 
 
+@pytest.mark.parametrize("rule", ["", "-------- ---- -----\n"])
+def test_empty_cell_between_aligned_columns_moves_no_other(saved, rule):
+    rows = "HD 1     5000  -1.0\nb        4000   0.1\nc              -2.0\n"
+    table = read_labels(saved(f"name     teff   feh\n{rule}{rows}"), {}).table
+    assert table[["teff", "feh"]].fillna(0).to_numpy().tolist() == [
+        [5000, -1],
+        [4000, 0.1],
+        [0, -2],
+    ]
+
+
+def test_blank_cells_of_a_fits_ascii_table_are_null(tmp_path):
+    columns = [
+        fits.Column("Name", "A4", array=["a", "b"]),
+        fits.Column("Teff", "I4", array=[5000, 4444]),
+    ]
+    columns += [
+        fits.Column("RV", "F6.1", array=[1.5, 777.7]),
+        fits.Column("HRV", "I3", array=[1, 2]),
+    ]
+    path = write_fits(
+        tmp_path / "t.fits",
+        None,
+        {},
+        fits.TableHDU.from_columns([*columns, fits.Column("logg", "I1", array=[4, 3])]),
+    )
+    path.write_bytes(path.read_bytes().replace(b"777.7  23", b"       2 "))
+    table = read_labels(path, {}).table
+    assert table[["rv", "logg"]].isna().to_numpy().tolist() == [[False, False], [True, True]]
+
+
 def test_notes_name_the_columns_and_the_user_maps_any_other(saved):
     path = saved("label,Teff,speed,RV\na,5000,34,3.1\n")
     assert first_row(path, name="label", rv="SPEED") == {"name": "a", "rv": 34, "teff": 5000}
@@ -138,6 +170,7 @@ def test_notes_name_the_columns_and_the_user_maps_any_other(saved):
         ("name,Rv,RV\na,3.1,34\n", "two columns that may be rv"),
         ("name,R_V\na,3.1\n", "none of the columns"),
         ("name,rv\n", "no row"),
+        ("name rv teff\na 1 5000\nHD 2 3 4000\nb 1 5000\n", "line 3: has 4 words"),
         ("name,rv\na,-9999\n", "no row"),
         ("name,rv\na,34000\nb,-5100\nc,7020\nd,1300\ne,200\n", "State the unit"),
         ("ra,dec,rv\n1:2:3,1:2:3,4\n1:99:3,1:2:3,4\n", "line 3: ra '1:99:3'"),

@@ -90,4 +90,10 @@ class Spectrum:
 
 def noise_from_scatter(flux: Floats) -> float:
     """Pixel noise from second differences two pixels apart (DER_SNR; Stoehr et al. 2008)."""
-    return float(0.6052697 * np.median(np.abs(2 * flux[2:-2] - flux[:-4] - flux[4:])))
+    return float(noise_in_rows(flux))
+
+
+def noise_in_rows(flux: Floats) -> Floats:
+    """The same for each row of an array."""
+    differences = 2 * flux[..., 2:-2] - flux[..., :-4] - flux[..., 4:]
+    return np.asarray(0.6052697 * np.median(np.abs(differences), axis=-1))

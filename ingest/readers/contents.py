@@ -72,7 +72,9 @@ def are_orders(wavelengths: Any) -> bool:
 
 def as_floats(values: Any) -> Floats:
     """A flat copy in double precision, with NaN where the values are masked."""
-    array = np.ma.asarray(values) if np.ma.isMaskedArray(values) else np.asarray(values)
-    if array.dtype.kind not in "fiub":
+    if (array := np.asarray(values)).dtype.kind not in "fiub":
         raise BadInputError("has text where its wavelengths, fluxes or errors should be")
-    return np.asarray(np.ma.filled(array.astype(float), np.nan)).ravel()
+    floats = array.astype(float).ravel()
+    if isinstance(values, np.ma.MaskedArray):
+        floats[np.ma.getmaskarray(values).ravel()] = np.nan
+    return floats

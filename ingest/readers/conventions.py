@@ -5,7 +5,7 @@ import re
 from fibrecat.core.errors import BadInputError
 from fibrecat.core.spectrum import Frame, Medium
 from fibrecat.ingest.readers import headers
-from fibrecat.ingest.readers.axes import is_vacuum_unit
+from fibrecat.ingest.readers.axes import is_vacuum_unit, order_polynomials
 from fibrecat.ingest.readers.fields import Field
 from fibrecat.ingest.readers.headers import Header
 
@@ -106,10 +106,13 @@ def column_frame(field: Field) -> Frame | None:
 
 
 def customary_frame(header: Header) -> Frame | None:
+    if order_polynomials(header) and headers.number(header, "NAXIS") == 2:  # e2ds, but not s1d
+        return Frame.TOPOCENTRIC
     return Frame.BARYCENTRIC if _is_from_espresso_pipeline(header) else None
 
 
 def _is_from_espresso_pipeline(header: Header) -> bool:
     """It also reduces HARPS, HARPS-N and NIRPS, whose older pipelines wrote air."""
     product = headers.text(header, "ESO PRO CATG", "TNG PRO CATG") or ""
-    return re.match(r"S[12]D(_|$)", product) is not None
+    pipeline = headers.text(header, "ESO PRO REC1 PIPE ID") or ""
+    return re.match(r"S[12]D(_|$)", product) is not None or pipeline.startswith("espdr")

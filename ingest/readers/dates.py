@@ -22,7 +22,7 @@ def as_mjd(date: float | None) -> float | None:
     """Whatever its keyword is called, a Julian date cannot be taken for a modified one."""
     if date is not None and date > JD_OF_MJD_ZERO:
         date -= JD_OF_MJD_ZERO
-    return date if date is not None and PLAUSIBLE_MJD[0] < date < PLAUSIBLE_MJD[1] else None
+    return float(date) if date is not None and PLAUSIBLE_MJD[0] < date < PLAUSIBLE_MJD[1] else None
 
 
 def _first(header: Header, *keys: str) -> float | None:

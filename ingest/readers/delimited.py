@@ -163,4 +163,4 @@ def read_cells(text: str, layout: Layout, columns: Iterable[int]) -> Iterator[pd
             chunksize=ROWS_AT_A_TIME,
         ):
             cells.index += layout.first + 1
-            yield cells[(cells != "").any(axis=1)]
+            yield cells[(cells.to_numpy() != "").any(axis=1)]

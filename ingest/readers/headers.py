@@ -17,7 +17,7 @@ def merged(*headers: Any) -> Header:
 
 def value(header: Header, key: str) -> Any:
     try:
-        return header.get(key)
+        return header[key] if key in header else None  # noqa: SIM401 (Astropy's `get` is slow)
     except Exception:  # Astropy parses a card only now, and one bad card is no cause to refuse
         return None
 

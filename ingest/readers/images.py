@@ -8,7 +8,12 @@ import numpy as np
 
 from fibrecat.core.errors import BadInputError
 from fibrecat.ingest.readers import conventions, headers, roles
-from fibrecat.ingest.readers.axes import as_lengths, looks_like_wavelengths, wavelength_axis
+from fibrecat.ingest.readers.axes import (
+    as_lengths,
+    looks_like_wavelengths,
+    polynomial_orders,
+    wavelength_axis,
+)
 from fibrecat.ingest.readers.columns import combined
 from fibrecat.ingest.readers.contents import Contents, Pixels, are_orders, as_floats
 from fibrecat.ingest.readers.fields import Field
@@ -105,7 +110,11 @@ def _scale(
         return values, Field(named.name, unit)
     if (orders := multispec_wavelengths(image.header, pixels)) is not None:
         return orders, Field("")
+    if (orders := polynomial_orders(image.header, image.shape)) is not None:
+        return orders, Field("")
     scale = wavelength_axis(image.header, pixels, axis)
+    if axis > 1 and (scale is None or not looks_like_wavelengths(scale)):
+        scale = wavelength_axis(image.header, pixels)
     if scale is None and image is not hdus[0] and not hdus[0].size:
         scale = wavelength_axis(hdus[0].header, pixels, axis)
     if scale is not None and looks_like_wavelengths(scale[:: 1 + pixels // 50]):
@@ -147,7 +156,7 @@ def _self_contained(data: Any) -> _Planes | None:
     array = data.squeeze()
     if array.ndim > 1 and array.shape[-1] <= MOST_PLANES:
         array = np.moveaxis(array, -1, 0)
-    if array.ndim not in (2, 3) or len(array) > 2 * MOST_PLANES:
+    if array.ndim not in (2, 3) or len(array) > 4 * MOST_PLANES:
         return None
     check_length(array[0].size)
     planes = array.reshape(len(array), -1, array.shape[-1])

@@ -23,8 +23,8 @@ from fibrecat.ingest.readers.tables import (
 
 # Ours first; then LAMOST's, SEGUE's, APOGEE's, VizieR's, GALAH's, DESI's and SDSS-V's.
 RV = "rv elodiervfinal rvadop vhelioavg vhelio hrv radialvelocity rvcomp1 rvgalah vrad xcsaovrad"
-RV += " rvel vhel vbary radvel"
-TEFF, LOGG, FEH = "teff teffadop", "logg loggadop", "feh fehadop mh mhatm"
+RV += " rvel vhel vbary radvel rvlasp"
+TEFF, LOGG, FEH = "teff teffadop tefflasp", "logg loggadop logglasp", "feh fehadop fehlasp mh mhatm"
 
 
 def _errors_of(names: str, *others: str) -> str:

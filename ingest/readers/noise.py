@@ -1,6 +1,7 @@
 """From what files give beside their fluxes to errors and bad pixels."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -19,16 +20,24 @@ def from_inverse_variance(values: Floats) -> Floats:
 
 def named_errors(name: str, values: Floats, flux: Floats) -> Floats:
     """1σ errors from a column whose name says what it holds."""
-    key = roles.key_of(name)
-    if key.endswith("ivar") or re.fullmatch(roles.INVERSE_VARIANCE, key):
+    kind = _kind_of_error(name) if len(values) == len(flux) else None
+    if kind == roles.INVERSE_VARIANCE:
         return from_inverse_variance(values)
-    if re.fullmatch(roles.VARIANCE, key):
+    if kind == roles.VARIANCE:
         return 1 / from_inverse_variance(values)
-    if len(values) == len(flux) and re.fullmatch(roles.RELATIVE_ERROR, key):
+    if kind == roles.RELATIVE_ERROR:
         return np.asarray(values * np.abs(flux))
-    if len(values) == len(flux) and re.fullmatch(roles.SIGNAL_TO_NOISE, key):
+    if kind == roles.SIGNAL_TO_NOISE:
         return np.asarray(np.abs(flux) / np.where(values > 0, values, np.nan))
     return values
+
+
+@lru_cache
+def _kind_of_error(name: str) -> str | None:
+    if (key := roles.key_of(name)).endswith("ivar"):
+        return roles.INVERSE_VARIANCE
+    kinds = roles.INVERSE_VARIANCE, roles.VARIANCE, roles.RELATIVE_ERROR, roles.SIGNAL_TO_NOISE
+    return next((kind for kind in kinds if re.fullmatch(kind, key)), None)
 
 
 def unnamed_errors(values: Floats, flux: Floats) -> Floats | None:

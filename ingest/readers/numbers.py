@@ -18,7 +18,11 @@ def to_text(cells: "pd.Series[object]") -> "pd.Series[str]":
 def to_numbers(cells: "pd.Series[str]", name: str) -> "pd.Series[float]":
     """`cells` are indexed by line number."""
     try:
-        return cells.mask(cells.isin(NULL_WORDS)).astype(float)
+        return cells.astype(float)
+    except ValueError:
+        cells = cells.mask(cells.isin(NULL_WORDS))
+    try:
+        return cells.astype(float)
     except ValueError:
         cells = _without_thousands_marks(to_text(cells).str.normalize("NFKC"))
     _refuse_ambiguous_commas(cells, name)

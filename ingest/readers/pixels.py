@@ -7,7 +7,7 @@ from scipy.ndimage import binary_opening
 
 from fibrecat.core.arrays import Floats, Mask
 from fibrecat.core.errors import BadInputError
-from fibrecat.core.spectrum import noise_from_scatter
+from fibrecat.core.spectrum import noise_in_rows
 from fibrecat.ingest.readers.axes import to_angstrom
 
 MAX_PIXELS = 3_000_000
@@ -39,11 +39,11 @@ def tidy_pixels(
         raise BadInputError(f"has only {pixels.shape[1]} pixels with a wavelength")
     pixels[0] *= _to_angstrom(pixels[0])
     pixels[1:, ~_usable(*pixels[1:])] = np.nan
-    if (np.diff(pixels[0]) <= 0).any():
+    if (pixels[0, 1:] <= pixels[0, :-1]).any():
         pixels = _average_repeats(_in_order(pixels))
     wavelength, flux, error = pixels
     good = np.isfinite(flux)
-    if good.sum() < MIN_PIXELS:
+    if np.count_nonzero(good) < MIN_PIXELS:
         raise BadInputError(f"has only {good.sum()} good pixels")
     if not (error > 0).any():
         error[good] = _estimated_errors(flux[good])
@@ -61,9 +61,9 @@ def _usable(flux: Floats, error: Floats) -> Mask:
     stated = np.isfinite(error) & (error > 0)
     if stated.any():
         good &= stated
-    repeats = np.r_[False, flux[1:] == flux[:-1]] & good
-    if repeats.sum() >= FILL_RUN:
-        run = binary_opening(repeats, np.ones(FILL_RUN))
+    repeats = (flux[1:] == flux[:-1]) & good[1:]
+    if np.count_nonzero(repeats) >= FILL_RUN:
+        run = binary_opening(np.r_[False, repeats], np.ones(FILL_RUN))
         good &= ~(run | np.roll(run, -1))
     return np.asarray(good)
 
@@ -91,6 +91,11 @@ def _average_repeats(pixels: Floats) -> Floats:
 
 
 def _estimated_errors(flux: Floats) -> Floats:
-    blocks = np.array_split(flux, max(1, len(flux) // NOISE_BLOCK))
-    noise = [max(noise_from_scatter(b), np.abs(b).mean() / BEST_SNR) for b in blocks]
-    return np.repeat(noise, [len(block) for block in blocks])
+    count = max(1, len(flux) // NOISE_BLOCK)
+    size, longer = divmod(len(flux), count)  # the first blocks have one pixel more
+    errors = []
+    for part, length in zip(np.split(flux, [longer * (size + 1)]), (size + 1, size), strict=True):
+        blocks = part.reshape(-1, length)
+        noise = np.maximum(noise_in_rows(blocks), np.abs(blocks).mean(axis=1) / BEST_SNR)
+        errors.append(noise.repeat(length))
+    return np.concatenate(errors)

@@ -30,6 +30,8 @@ def position(header: Header) -> tuple[float | None, float | None]:
     """RA and declination in degrees, for the equinox J2000."""
     for ra_key, dec_key in KEYWORDS:
         ra, dec = _angle(header, ra_key, DEGREES_PER_HOUR), _angle(header, dec_key, 1.0)
+        if ra == dec == 0:  # a placeholder
+            continue
         if ra is not None and dec is not None and abs(ra) <= 360 and abs(dec) <= 90:
             return _at_j2000(header, ra % 360, dec) if ra_key == "RA" else (ra % 360, dec)
     return None, None

@@ -14,6 +14,7 @@ WAVELENGTH = (
     "(wl|wvl|wav|lam)(vac|vacuum|obs|nm|a|aa)?|angstroms?|nm",
     "(log|ln)(10)?(lam|wav).*",
     "(opt|box|sci|bary|helio|rest)?(wave|lambda).*|spectral(axis|coord)|disp(ersion)?|freq(uency)?",
+    "wavenumber|arg",
 )
 # ESO's FLUX_REDUCED has no response curve's ripples in it.
 FLUX = (
@@ -21,7 +22,7 @@ FLUX = (
     "flux",
     f"(norm[a-z]*)?(flux|intensity|counts){_NOT_A_VALUE}.*",
     "(final)?spec(trum)?(flux)?|sci(data|flux)?|optcounts|boxcounts|f?lam(bda)?flux|flam(bda)?",
-    "data|signal|nflux|fnorm|f|norm(ali[sz]ed)?",
+    "data|signal|nflux|fnorm|f|norm(ali[sz]ed)?|fun",
 )
 INVERSE_VARIANCE = "(flux|final|optcounts|boxcounts)?(ivar|invvar|inversevariance)"
 VARIANCE = "(flux|sci|spec)?var(iance)?|stat"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,8 @@ class Columns:
 
     @classmethod
     def of_fits(cls, hdu: Any) -> "Columns":
-        return cls(fits_fields(hdu), lambda i: hdu.data.field(i), [c.null for c in hdu.columns])
+        values = cache(lambda i: hdu.data.field(i))
+        return cls(fits_fields(hdu), values, [column.null for column in hdu.columns])
 
     @classmethod
     def of_astropy(cls, table: Any) -> "Columns":

@@ -12,6 +12,7 @@ import pandas as pd
 
 from fibrecat.core.errors import BadInputError, parsing
 from fibrecat.ingest.readers import files, headers
+from fibrecat.ingest.readers.aligned import with_cells_marked
 from fibrecat.ingest.readers.astropy_tables import astropy_tables, described_beside
 from fibrecat.ingest.readers.delimited import find_layout, read_cells, read_text
 from fibrecat.ingest.readers.fields import Field, astropy_fields, fits_fields
@@ -67,7 +68,11 @@ def _from_fits(hdu: Any) -> Sheet:
 
     def column(i: int) -> "pd.Series[Any]":
         values = np.asarray(hdu.data.field(i)[0] if is_on_its_side else hdu.data.field(i))
-        return _series(np.ma.masked_where(values == hdu.columns[i].null, values))
+        is_null = values == hdu.columns[i].null
+        if hdu.header["XTENSION"] == "TABLE":  # Astropy reads a blank number as 0
+            spelt = np.char.strip(np.asarray(hdu.data)[hdu.data.dtype.names[i]]).astype(str)
+            is_null = np.isin(spelt, ["", str(hdu.columns[i].null).strip()])
+        return _series(np.ma.masked_where(is_null, values))
 
     return Sheet(
         fits_fields(hdu),
@@ -135,6 +140,8 @@ def _from_text(text: str, is_name: Callable[[str], bool]) -> list[Sheet]:
 
 def _from_one_text(text: str, is_name: Callable[[str], bool], lines_above: int = 0) -> Sheet:
     layout = find_layout(text, is_name)
+    if marked := with_cells_marked(text, layout):
+        text, layout = marked, find_layout(marked, is_name)
     above = text.split("\n", layout.first)[: layout.first]
     yaml = [line[2:] for line in above[1:] if line.startswith("#") and not line.startswith("##")]
     fields = _with_units(layout.fields, "\n".join(yaml) if text.startswith("# %ECSV") else "")

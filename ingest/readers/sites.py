@@ -38,14 +38,25 @@ KEYWORDS += [
 
 def site(header: Header) -> Site | None:
     """SITELONG and its like are passed over, because writers disagree on their sign."""
+    given, named = _given(header), _named(header)
+    if given and named and abs((given.longitude + named.longitude + 180) % 360 - 180) < 1:
+        return named  # the longitude was counted westwards
+    return given or named
+
+
+def _given(header: Header) -> Site | None:
     for keys in KEYWORDS:
         latitude, longitude = (headers.number(header, key) for key in keys[:2])
-        if latitude is not None and longitude is not None and abs(latitude) <= 90:
+        if latitude and longitude is not None and abs(latitude) <= 90:
             return Site(latitude, longitude, headers.number(header, keys[2]) or 0.0)
     xyz = [headers.number(header, f"OBSGEO-{axis}") or 0.0 for axis in "XYZ"]
     if 6.3e6 < np.linalg.norm(xyz) < 6.4e6:
         east, north, height = erfa.gc2gd(erfa.WGS84, xyz)
         return Site(float(np.degrees(north)), float(np.degrees(east)), float(height))
+    return None
+
+
+def _named(header: Header) -> Site | None:
     names = " ".join(headers.text(header, k) or "" for k in ("OBSERVAT", "SITENAME", "TELESCOP"))
-    known = OBSERVATORIES.items()
+    known = OBSERVATORIES.items() if names.strip() else ()
     return next((place for words, place in known if re.search(rf"(?i)\b({words})\b", names)), None)
