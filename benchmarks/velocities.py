@@ -1,152 +1,194 @@
-"""Velocities, labels and candidates on MILES stars, in shots made by `make_shots.py`.
+"""Low-resolution velocities, labels, classes and candidates on real stars that were set aside.
 
-The stars are split in three. Each third is observed with a model corrected on the other two.
+A third of the stars of every set took no part in any choice of constant. They are fitted with the
+shipped syntheses, corrected on the other two thirds of MILES.
 """
+
+import re
+from dataclasses import replace
+from functools import cache
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
-from benchmarks.harness import DATA, make_shots, scratch
-from fibrecat.analysis import modelfile
+from benchmarks.harness import DATA
+from benchmarks.low_resolution_stars import as_virus, miles_library, observed, stars
+from fibrecat.analysis.candidates.search import Search
+from fibrecat.analysis.rv.ccf import cross_correlate
+from fibrecat.analysis.rv.fit import fit_spectra
 from fibrecat.analysis.rv.model import load_model
 from fibrecat.analysis.statistics import scatter
-from fibrecat.analysis.synthesis.correction import Library, corrected
-from fibrecat.ingest.readers.references import read_library
+from fibrecat.analysis.synthesis.correction import corrected
+from fibrecat.core import virus
+from fibrecat.core.flags import Flag
+from fibrecat.core.settings import CandidatesSettings
+from fibrecat.ingest.readers.spectra import read_spectrum
 
-MILES = DATA / "lowres/miles.npz"
-FOLDS = 3
-MAGNITUDES = {"S/N 10": "18.9 19.0", "S/N 30": "17.3 17.4", "mixed": "15.2 19.8"}
-FITS = "SELECT source_id, snr, rv, rv_err, teff, logg, feh, flags FROM vac.radial_velocities"
-MAP = "SELECT source_id, x, y, p_metal_poor, is_candidate FROM vac.candidates"
-
-
-def write_model(path, keep):
-    model = corrected(load_model().synthetic, Library(*read_library(MILES), 2.5).where(keep))
-    modelfile.save(path, {"physics": "LTE"}, model.arrays())
+REPEATS = 8
+FGK = "4000 < teff < 7200"
+RNG = np.random.default_rng(0)
 
 
-def observe(catalogue, rows, samples, seed):
-    """Ingest shots of these rows of MILES, and return the truth."""
-    library = catalogue.folder / "library.npz"
-    with np.load(MILES) as miles:
-        np.savez(library, wave=miles["wave"], flux=miles["flux"][rows])
-    pd.read_csv(MILES.with_suffix(".csv")).iloc[rows].to_csv(library.with_suffix(".csv"))
-    truths = []
-    for sample, count in samples.items():
-        number = list(MAGNITUDES).index(sample)
-        shots = catalogue.folder / f"shots{number}"
-        make_shots(
-            shots,
-            f"--library {library} --ifus 26 --stars-per-ifu 16 --fields {count} "
-            f"--seed {seed + number} --magnitudes {MAGNITUDES[sample]} --centre {100 + number} 40 "
-            "--cosmic-rays 1e-4",
-        )
-        catalogue.run("ingest", "gaia", shots / "gaia.csv")
-        catalogue.run("ingest", "hetdex", shots, "--offline")
-        for shot in shots.glob("*.h5"):
-            shot.unlink()
-        truths.append(pd.read_csv(shots / "truth.csv").assign(sample=sample))
-    return pd.concat(truths)
+def is_set_aside(name):
+    """A third of all stars, whichever set they are in and however it spells a Draper number."""
+    draper = re.match(r"HD *0*(\d+)", name := str(name).upper())
+    return crc32((f"HD{draper[1]}" if draper else name.replace(" ", "")).encode()) % 3 == 0
 
 
-def search(catalogue, truth, **settings):
-    """Half the MILES stars are labelled, with the metal-poor favoured. The rest are judged."""
-    halves = truth.groupby("miles_id").feh.first().rank(method="first") % 2 == 0
-    known = truth.miles_id.map(halves)
-    labels = truth[known & ((truth.feh < -1) | (truth.source_id % 3 == 0))]
-    labels[["source_id", "feh"]].to_csv(catalogue.folder / "labels.csv", index=False)
-    catalogue.run("ingest", "labels", "labels.csv", "--survey", "MILES")
-    catalogue.run("work", **settings)
-    found = catalogue.table(MAP).merge(catalogue.table(FITS)[["source_id", "snr"]]).merge(truth)
-    _, nearest = KDTree(found[["x", "y"]]).query(found[["x", "y"]], range(2, 12))
-    for name in ("snr", "teff"):
-        found[f"near_{name}"] = np.log(found[name].clip(1)).to_numpy()[nearest].mean(axis=1)
-    return found[~found.miles_id.map(halves)].query("sample == 'mixed' and 5 <= snr <= 100")
+def set_aside(name):
+    table = stars(name)
+    return table[table.get("star", table["name"]).map(is_set_aside)]
 
 
-def fit_figures(rows):
+@cache
+def model():
+    used = ~stars("miles")["name"].map(is_set_aside).to_numpy()
+    return corrected(load_model().synthetic, miles_library().where(used))
+
+
+def fitted(table, method=fit_spectra):
+    """Results beside the references, whose names end in `_true` where they would clash."""
+    rows = pd.DataFrame(map(vars, method(list(table.spectrum), model())))
+    numbers = rows.columns.difference(["solution", "spectral_class", "flags"])
+    rows = rows.astype({name: float for name in numbers if not name.endswith("limit")})
+    return rows.join(table.reset_index(drop=True), rsuffix="_true")
+
+
+def at_virus(table, snr, change=lambda flux: flux, repeats=REPEATS, **blur):
+    """Each star several times, at random velocities."""
+    table = pd.concat([table] * repeats).assign(rv=RNG.normal(0, 80, len(table) * repeats))
+    pairs = zip(table.spectrum, table.rv, strict=True)
+    return table.assign(spectrum=[observed(change(as_virus(*p, **blur)), snr, RNG) for p in pairs])
+
+
+@cache
+def survey():
+    return fitted(at_virus(set_aside("miles").query(FGK), 30))
+
+
+def are_candidates(rows):
+    """By a search that has learnt from a survey of MILES stars, without labelled neighbours."""
+    both = [t.assign(spectrum_id=t.index, star=t.index, label_feh=np.nan) for t in (survey(), rows)]
+    search = Search.learn(both[0], np.zeros((len(both[0]), 2)))
+    threshold = CandidatesSettings().threshold
+    return search.rows(both[1], np.zeros((len(rows), 2)), threshold).is_candidate
+
+
+def show(title, miss, error=None):
+    line = f"{title}: {miss.count()} fits, {miss.median():+.3f} ± {scatter(miss.dropna()):.3f}"
+    line += f", rms {np.sqrt((miss**2).mean()):.3f}"
+    print(line + ("" if error is None else f", over errors {scatter((miss / error).dropna()):.2f}"))
+
+
+def labels(title, rows):
     good = rows[rows["flags"] == 0]
-    miss = good.rv - good.rv_true
-    return {
-        "spectra": len(rows),
-        "median S/N": rows.snr.median(),
-        "unflagged": len(good) / len(rows),
-        "rv bias": miss.median(),
-        "rv bias, metal-poor": miss[good.feh_true < -1].median(),
-        "rv scatter": scatter(miss),
-        "residual over error": scatter(miss / good.rv_err),
-        "beyond 5σ": (abs(miss / good.rv_err) > 5).mean(),
-        **{f"{n} scatter": scatter(good[n] - good[f"{n}_true"]) for n in ("teff", "logg", "feh")},
-    }
-
-
-def search_figures(rows):
-    poor, chosen = rows.feh < -1, rows.is_candidate.astype(bool)
-    return {
-        "spectra": len(rows),
-        "metal-poor": poor.mean(),
-        "mean p": rows.p_metal_poor.mean(),
-        "purity": poor[chosen].mean(),
-        "completeness": chosen[poor].mean(),
-        "neighbours' S/N correlation": np.log(rows.snr).corr(rows.near_snr),
-        "neighbours' Teff correlation": np.log(rows.teff).corr(rows.near_teff),
-    }
-
-
-def real_spectra():
-    with scratch() as catalogue:
-        catalogue.run("ingest", "spectra", *DATA.glob("lowres/*_spectra.fits.gz"))
-        catalogue.run("work", "rv")
-        rows = catalogue.table("SELECT name, snr, rv, feh, flags FROM vac.radial_velocities")
-    labels = pd.read_csv(DATA / "lowres/lamost_labels.csv")[["name", "subclass", "rv"]]
-    lamost = rows.merge(labels, on="name", suffixes=("", "_true")).dropna(subset="rv_true")
-    lamost = lamost[(lamost.snr > 15) & lamost.subclass.str[0].isin(list("FGK"))]
-    miss = lamost.rv - lamost.rv_true
-    print(
-        f"\nLAMOST: {len(miss)} FGK, offset {miss.median():+.1f}, scatter {scatter(miss):.1f} km/s"
+    print(f"\n{title}: {rows.name.nunique()} stars, {len(good) / len(rows):.0%} unflagged")
+    show("rv", good.rv - good.rv_true, good.rv_err)
+    references = {"teff": "hr_teff", "logg": "hr_logg", "feh": "hr_feh"}
+    for name, truth in (references | {"alpha_fe": "hr_mgfe", "c_fe": "hr_cfe"}).items():
+        error = good[f"{name}_err"]
+        show(name, (good[name] - good[truth]).where(error.notna()), error)
+    poor = good[good.hr_feh < -2]
+    show(f"feh of {poor.name.nunique()} stars below −2", poor.feh - poor.hr_feh)
+    both = good.dropna(subset=["alpha_fe", "hr_mgfe", "hr_feh"])
+    trend = np.polynomial.Polynomial.fit
+    ours, theirs = (
+        y - trend(both.hr_feh, y, 3)(both.hr_feh) for y in (both.alpha_fe, both.hr_mgfe)
     )
-    m3 = rows[~rows.name.isin(labels.name) & (rows["flags"] == 0)]
-    print(
-        f"M3: {len(m3)} of 206 unflagged, {m3.rv.median():.0f} km/s, [Fe/H] {m3.feh.median():.2f}"
+    print(f"alpha_fe's correlation beyond the trend: {ours.corr(theirs):.2f}")
+    is_poor, chosen = rows.hr_feh.fillna(rows.feh_true) < -1, are_candidates(rows)
+    print(f"purity {is_poor[chosen].mean():.1%}, completeness {chosen[is_poor].mean():.1%}")
+
+
+def papers_method():
+    for snr in (10, 30):
+        rows = fitted(at_virus(set_aside("miles").query(FGK), snr, repeats=2), cross_correlate)
+        show(f"ccf at S/N {snr}, rv", rows.rv - rows.rv_true, rows.rv_err)
+        show(f"ccf at S/N {snr}, feh", rows.feh - rows.hr_feh)
+
+
+def carbon():
+    sdss, cemp = fitted(set_aside("sdss")), fitted(set_aside("cemp"))
+    show("sdss c_fe", (sdss.c_fe - sdss.cfe).where(sdss.c_fe_err.notna()), sdss.c_fe_err)
+    show("cemp feh", cemp.feh - cemp.hr_feh)
+    show("cemp c_fe", cemp.c_fe - cemp.hr_cfe)
+    rich = pd.concat(
+        [set_aside("cemp").query("hr_cfe > 0.7"), set_aside("sdss").query("cfe > 0.7")]
     )
+    for title, table in {"as observed": rich, "at S/N 30": at_virus(rich, 30)}.items():
+        share = are_candidates(fitted(table)).mean()
+        print(f"{len(rich)} carbon-rich metal-poor stars {title}: {share:.0%} are candidates")
+
+
+def impostors():
+    solar = set_aside("miles").query(f"{FGK} and feh > -0.3")
+
+    def veil(power):
+        light = (virus.WAVELENGTH / virus.QUOTED_AT) ** power
+        return lambda flux: flux + RNG.uniform(0.3, 0.5) * (light - flux)
+
+    trials = {
+        "an even veil": at_virus(solar, 30, veil(0), repeats=3),
+        "a blue veil": at_virus(solar, 30, veil(-3.5), repeats=3),
+        "an even veil at S/N 10": at_virus(solar, 10, veil(0), repeats=3),
+        "lines twice as wide as stated": at_virus(solar, 30, repeats=3, fwhm=11.2),
+    }
+    for title, table in trials.items():
+        rows = fitted(table)
+        chosen, veiled = are_candidates(rows).mean(), (rows["flags"] & Flag.VEILED > 0).mean()
+        print(f"Solar stars with {title}: {chosen:.1%} candidates, {veiled:.0%} VEILED")
+    star = read_spectrum(DATA / "uves/fits_1d/HD140283_MIKE.fits")
+    table = pd.DataFrame({"spectrum": [replace(star, resolving_power=30_000)]})
+    print("Normalised HD 140283:", fitted(at_virus(table, 50))[["teff", "feh"]].median().to_dict())
+
+
+def classes():
+    templates, others = set_aside("others_templates"), set_aside("others_sdss")
+    miles = set_aside("miles")
+    groups = {
+        "white dwarf": [
+            set_aside("calspec").query("white_dwarf"),
+            templates[templates.kind.str.contains("WD")],
+        ],
+        "extragalactic": [others.query("kind != 'STAR' and snr > 10")],
+        "carbon": [templates.query("kind == 'Carbon'")],
+        "hot": [miles.query("teff > 8000"), set_aside("calspec").query("sed_teff > 8000")],
+        "M": [miles.query("teff < 3800"), templates.query("kind == 'M'")],
+        "FGK": [miles.query(FGK)],
+    }
+    for kind, tables in groups.items():
+        table = pd.concat(tables)[["name", "spectrum"]]
+        trials = {"as observed": table, "at S/N 15": at_virus(table, 15, repeats=3)}
+        for title, trial in trials.items() if len(table) else ():
+            rows = fitted(trial)
+            right, chosen = (rows.spectral_class == kind).mean(), are_candidates(rows).mean()
+            print(f"{len(table)} {kind}, {title}: {right:.0%} classed so, {chosen:.0%} candidates")
+
+
+def other_instruments():
+    """A bias of ours would show as the same step from metal-rich to metal-poor in every set."""
+    sets = {name: fitted(set_aside(name)) for name in ("lamost_dr10", "lamost", "sdss", "calspec")}
+    sets["miles"] = fitted(set_aside("miles").query(FGK).assign(rv=0.0))
+    for name, rows in sets.items():
+        good = rows[rows["flags"] == 0]
+        for title, part in good.groupby(np.where(good.feh < -1, "metal-poor", "metal-rich")):
+            show(f"{name}, {title}, rv", part.rv - part.rv_true)
+            if name in ("lamost_dr10", "sdss"):
+                show(f"{name}, {title}, feh", part.feh - part.feh_true)
+    stelib = fitted(set_aside("stelib")).query("flags == 0")
+    show("stelib, feh", stelib.feh - stelib.hr_feh, stelib.feh_err)
+    m3 = fitted(set_aside("m3"))
+    good = m3[m3["flags"] == 0]
+    print(f"M3: {len(good)} of {len(m3)} unflagged,", good[["rv", "feh"]].median().to_dict())
 
 
 def main():
-    feh = pd.read_csv(MILES.with_suffix(".csv")).feh.to_numpy()
-    fold = np.argsort(np.argsort(feh)) % FOLDS
-    fits, maps = (
-        {"fit": [], "ccf": []},
-        {"default": [], "the paper's normalisation": [], "rare": []},
-    )
-    for k in range(FOLDS):
-        held_out = np.flatnonzero(fold == k)
-        with scratch() as catalogue, scratch() as rare:
-            model = {"rv__model": catalogue.folder / "model.npz"}
-            write_model(model["rv__model"], fold != k)
-            truth = observe(catalogue, held_out, {"mixed": 2}, 10 * k)
-            maps["default"].append(search(catalogue, truth, **model))
-            paper = {"candidates__normalisation": "boosted_median"}
-            maps["the paper's normalisation"].append(search(catalogue, truth, **model, **paper))
-            truth = pd.concat(
-                [truth, observe(catalogue, held_out, {"S/N 10": 1, "S/N 30": 2}, 10 * k)]
-            )
-            for method, found in fits.items():
-                catalogue.run("work", "rv", rv__method=method, **model)
-                found.append(
-                    catalogue.table(FITS).merge(truth, on="source_id", suffixes=("", "_true"))
-                )
-            rows = np.repeat(held_out, np.where(feh[held_out] < -1, 1, 7))
-            maps["rare"].append(
-                search(rare, observe(rare, rows, {"mixed": 3}, 10 * k + 5), **model)
-            )
-    for method, found in fits.items():
-        samples = pd.concat(found).query("snr > 5").groupby("sample")
-        print(f"method = {method}")
-        print(pd.DataFrame({name: fit_figures(rows) for name, rows in samples}).round(3), "\n")
-    searches = {title: search_figures(pd.concat(found)) for title, found in maps.items()}
-    print(pd.DataFrame(searches).round(3).to_string())
-    real_spectra()
+    labels("MILES at S/N 30", survey())
+    labels("MILES at S/N 10", fitted(at_virus(set_aside("miles").query(FGK), 10)))
+    for section in (papers_method, carbon, impostors, classes, other_instruments):
+        print()
+        section()
 
 
 if __name__ == "__main__":

@@ -54,16 +54,30 @@ def test_probability_follows_the_surveys_share_and_not_the_labelled_samples(monk
         {"spectrum_id": range(count), "star": range(count), "feh": rng.normal(true, 0.3)}
     )
     table = table.assign(feh_err=0.3, flags=0, label_feh=np.where(labelled, true, np.nan))
-    table.loc[:3, "feh"], table.loc[:3, "flags"] = (
-        -3.3,
-        [Flag.GRID_EDGE, Flag.POOR_FIT, Flag.TOO_HOT, Flag.NO_SIGNAL],
-    )
+    table = table.assign(spectral_class="FGK", feh_is_limit=False)
+    odd = [
+        (Flag.GRID_EDGE, "FGK", False),
+        (0, "FGK", True),
+        (Flag.POOR_FIT | Flag.TOO_COOL, "carbon", False),
+        (Flag.POOR_FIT, None, False),
+        (Flag.TOO_HOT, "hot", False),
+        (Flag.POOR_FIT | Flag.NO_SIGNAL, "extragalactic", False),
+        (Flag.NO_SIGNAL, None, False),
+    ]
+    for row, (flags, kind, is_limit) in enumerate(odd):
+        table.loc[row, ["feh", "flags", "spectral_class", "feh_is_limit"]] = (
+            -3.3,
+            int(flags),
+            kind,
+            is_limit,
+        )
     features = np.column_stack([table.feh, rng.normal(size=count)])
     points = embedding.embed(features, 20, 0)[1]
     rows = Search.learn(table, points).rows(table, points, 0.65)
     assert (true[labelled] < -1).mean() > 0.4
     assert rows.p_metal_poor.mean() == pytest.approx((true < -1).mean(), abs=0.012)
-    assert rows.is_candidate[:4].tolist() == [True, False, False, False]
+    assert rows.is_candidate[:7].tolist() == [True] * 3 + [False] * 4
+    assert rows.p_metal_poor[3:7].tolist() == pytest.approx([0, 0, 0, np.nan], nan_ok=True)
     assert (rows.neighbour_spectrum_id != rows.spectrum_id).all()
 
 

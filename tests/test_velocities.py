@@ -69,7 +69,7 @@ def test_what_cannot_be_trusted_is_flagged():
     assert fit(star(snr=3)).flags & Flag.LOW_SNR
     assert fit(star(rv=800)).flags == Flag.HIGH_VELOCITY
     assert fit(star(teff=3900, logg=4.7)).flags & Flag.TOO_COOL
-    assert fit(star(teff=5000, logg=2, feh=-3.6)).flags == Flag.GRID_EDGE
+    assert fit(star(feh=0.8)).flags == Flag.GRID_EDGE
     assert fit(replace(spectrum, flux=noise)).flags & Flag.NO_SIGNAL
     assert fit(replace(spectrum, flux=redshifted)).flags & Flag.POOR_FIT
     assert fit(replace(spectrum, wavelength=virus.WAVELENGTH + 3000)).flags == Flag.FEW_PIXELS

@@ -27,7 +27,10 @@ def test_result_has_the_tables_columns(settings, spectrum):
     assert {field.name for field in fields(analyser(settings)([spectrum])[0])} == columns
 
 
-@pytest.mark.parametrize(("name", "value"), [("teff", 5700.1), ("logg", 4.4), ("feh", -0.3)])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("teff", 5700.1), ("logg", 4.4), ("feh", -0.3), ("alpha_fe", 0.5), ("c_fe", 0.3)],
+)
 def test_fixed_label_is_exact_and_has_no_error(spectrum, name, value):
     (free,), (held,) = analyser(FIT)([spectrum]), analyser(FIT, {name: value})([spectrum])
     assert (getattr(held, name), getattr(held, f"{name}_err")) == (value, None)

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+import pandas as pd
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from fibrecat.analysis.emulator import principal_components
-from fibrecat.analysis.rv.model import LineSpread, LowResolutionModel
+from fibrecat.analysis.rv.labels import completed
+from fibrecat.analysis.rv.model import LowResolutionModel
+from fibrecat.analysis.rv.templates import VIRUS
 from fibrecat.core import virus
 from fibrecat.core.arrays import Floats, Mask
 from fibrecat.core.continuum import boosted_median, filled, well_covered
@@ -18,11 +21,12 @@ from fibrecat.core.wavelengths import C_KMS, FWHM_PER_SIGMA
 
 WINDOW = np.arange(3640.0, 5341.0, 2.0)
 MIN_COVERED = 0.9
-FWHM = virus.QUOTED_AT / virus.RESOLVING_POWER
 SMOOTHING = 75  # pixels
-MODEL_COMPONENTS, PAPER_COMPONENTS = 6, 50
+MODEL_COMPONENTS, PAPER_COMPONENTS = 7, 50
 MISMATCH = 0.03  # per pixel; it gives spectra above S/N 30 the same weights
-STARS = np.array([*product(np.geomspace(4000, 7500, 14), (1.5, 3.0, 4.5), (-2.5, -1.5, -0.7, 0.1))])
+USUAL = product(np.geomspace(4000, 7500, 14), (1.5, 3.0, 4.5), (-2.5, -1.5, -0.7, 0.1), [np.nan])
+CARBON_RICH = product((4500, 5000, 5500), (1.5, 3.0), [-2.5], (1.5, 2.2))
+STARS = pd.DataFrame([*USUAL, *CARBON_RICH], columns=["teff", "logg", "feh", "c_fe"])
 
 
 @dataclass(frozen=True)
@@ -59,12 +63,19 @@ def model_basis(model: LowResolutionModel) -> Basis:
     return Basis.of(model_spectra(model, STARS), MODEL_COMPONENTS)
 
 
-def model_spectra(model: LowResolutionModel, labels: Floats) -> Floats:
-    """On WINDOW, and normalised as the data are."""
-    templates = model.templates(LineSpread(fwhm=FWHM))
-    pixel, part = np.divmod(templates.position(WINDOW), 1)
-    logs = templates.emulator(labels)
-    flux = np.exp(logs[:, pixel.astype(int)] * (1 - part) + logs[:, pixel.astype(int) + 1] * part)
+def model_spectra(model: LowResolutionModel, stars: pd.DataFrame) -> Floats:
+    """On WINDOW, and normalised as the data are. A row without labels gives a flat spectrum."""
+    templates = model.templates(VIRUS)
+    measured = (
+        stars.assign(c_fe=stars["c_fe"].where(stars["c_fe_err"].notna()))
+        if "c_fe_err" in stars
+        else stars
+    )
+    labels = completed(measured)
+    known = np.isfinite(labels).all(axis=1)
+    flux = np.ones((len(labels), len(WINDOW)))
+    for row, spectrum in zip(np.flatnonzero(known), templates.flux(labels[known]), strict=True):
+        flux[row] = np.interp(WINDOW, templates.wavelength, spectrum)
     return np.asarray(flux / _smooth(flux, np.ones_like(flux)), np.float32)
 
 
@@ -113,7 +124,7 @@ def rest_frame(
 
 def _at_virus_resolution(spectrum: Spectrum) -> tuple[Floats, Floats]:
     """Or else each instrument would get an island of its own."""
-    extra = FWHM**2 - (virus.QUOTED_AT / (spectrum.resolving_power or 1)) ** 2
+    extra = VIRUS.fwhm**2 - (virus.QUOTED_AT / (spectrum.resolving_power or 1)) ** 2
     if extra < 4:
         return spectrum.flux, spectrum.flux_err
     middle = np.searchsorted(spectrum.wavelength, virus.QUOTED_AT).clip(1, len(spectrum.flux) - 1)

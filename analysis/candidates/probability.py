@@ -6,15 +6,16 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import expit, logit
 
-from fibrecat.core.arrays import Floats, Ints
+from fibrecat.core.arrays import Floats, Ints, Mask
 
 METAL_POOR = -1.0
-METALLICITIES = np.arange(-3.45, 0.7, 0.1)
+METALLICITIES = np.arange(-4.45, 0.7, 0.1)
 # What is assumed before any star is seen, worth this many stars: a disc and a halo.
 GUESS = np.exp(-0.5 * ((METALLICITIES + 0.3) / 0.4) ** 2)
 GUESS += 0.1 * np.exp(-0.5 * ((METALLICITIES + 1.6) / 0.7) ** 2)
 GUESS_WEIGHT = 10.0
 TAILS = 6  # degrees of freedom of the fitted values' errors
+LIMIT_SIGMA = 2.0  # all values so far below an upper limit are equally likely
 VOTERS, SAME_STAR_ALLOWANCE = 8, 12
 MIN_LABELS_OF_EACH_KIND = 3
 # Coefficients of the fit's evidence and the map's, and the intercept, before labels adjust them.
@@ -24,12 +25,17 @@ SAMPLE = 50_000
 
 @dataclass(frozen=True)
 class Stars:
-    """Mapped spectra. Those of one star share a `star`, and do not vote for each other."""
+    """Mapped spectra. Those of one star share a `star`, and do not vote for each other.
+
+    Carbon or a veil puts a star that `is_peculiar` among others that say nothing of its metals.
+    """
 
     star: Ints
     points: Floats
     feh: Floats
     feh_err: Floats
+    is_limit: Mask
+    is_peculiar: Mask
 
 
 @dataclass(frozen=True)
@@ -72,13 +78,14 @@ class Classifier:
 
 def _likelihood(stars: Stars) -> Floats:
     misses = (stars.feh[:, None] - METALLICITIES) / stars.feh_err[:, None]
+    misses[stars.is_limit] = np.minimum(misses[stars.is_limit] - LIMIT_SIGMA, 0)
     return np.asarray((1 + misses**2 / TAILS) ** (-(TAILS + 1) / 2), np.float32)
 
 
 def _evidence(stars: Stars, votes: Floats, distribution: Floats) -> Floats:
     poor = METALLICITIES < METAL_POOR
     yes, no = (_likelihood(stars) @ np.transpose([distribution * poor, distribution * ~poor])).T
-    return np.column_stack([np.log(yes / no), votes, np.ones(len(votes))])
+    return np.column_stack([np.log(yes / no), votes * ~stars.is_peculiar, np.ones(len(votes))])
 
 
 def _deconvolved(stars: Stars) -> Floats:

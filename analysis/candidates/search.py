@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 
 from fibrecat.analysis.candidates.probability import SAMPLE, Classifier, Labelled, Stars, train
+from fibrecat.analysis.rv.result import SpectralClass
 from fibrecat.core.arrays import Floats, Mask
 from fibrecat.core.flags import Flag
 
-NOT_AN_FGK_STAR = Flag.POOR_FIT | Flag.TOO_HOT | Flag.TOO_COOL | Flag.HIGH_VELOCITY
-NOT_AN_FGK_STAR |= Flag.NO_SIGNAL | Flag.FEW_PIXELS
-TEMPLATE_FEH_ERROR = 0.5  # for the paper's method, which gives a template's [Fe/H] and no error
+NOTHING_SEEN = int(Flag.NO_SIGNAL | Flag.FEW_PIXELS)
+NOT_AN_FGK_STAR = int(Flag.POOR_FIT | Flag.TOO_HOT | Flag.TOO_COOL | Flag.HIGH_VELOCITY)
+FORGIVEN_FOR_CARBON = int(Flag.POOR_FIT | Flag.TOO_COOL)  # with errors twice as large
+# Errors of [Fe/H] for the paper's method, which gives a template's, and for upper limits.
+TEMPLATE_FEH_ERROR, LIMIT_FEH_ERROR = 0.5, 0.2
 AT_A_TIME = 100_000
 
 
@@ -46,7 +49,8 @@ class Search:
     def _rows(self, table: pd.DataFrame, points: Floats, threshold: float) -> pd.DataFrame:
         stars = _stars(table, points)
         nearest, votes = self.labelled.neighbours(stars)
-        p = np.where(_eligible(table), self.classifier.probability(stars, votes), 0)
+        otherwise = np.where(_ruled_out(table), 0, np.nan)
+        p = np.where(_eligible(table), self.classifier.probability(stars, votes), otherwise)
         ids = pd.array(self.labelled.spectrum_id, "Int64")
         return table[["spectrum_id", "flags"]].assign(
             x=points[:, 0],
@@ -58,11 +62,34 @@ class Search:
         )
 
 
+def _has(table: pd.DataFrame, flags: int) -> Mask:
+    return np.asarray(table["flags"].to_numpy(int) & flags != 0)
+
+
+def _is(table: pd.DataFrame, *kinds: SpectralClass) -> Mask:
+    return np.asarray(table["spectral_class"].isin([kind.value for kind in kinds]), bool)
+
+
+def _ruled_out(table: pd.DataFrame) -> Mask:
+    """Known to be something else. Of a spectrum that shows nothing, nothing is known."""
+    others = set(SpectralClass) - {SpectralClass.FGK, SpectralClass.CARBON}
+    misfits = _has(table, NOT_AN_FGK_STAR) & ~_is(table, SpectralClass.CARBON)
+    return _is(table, *others) | misfits & ~_has(table, NOTHING_SEEN)
+
+
 def _eligible(table: pd.DataFrame) -> Mask:
-    return np.asarray(table["flags"].to_numpy(int) & int(NOT_AN_FGK_STAR) == 0)
+    return np.asarray(~_ruled_out(table) & ~_has(table, NOTHING_SEEN) & table["feh"].notna())
 
 
 def _stars(table: pd.DataFrame, points: Floats) -> Stars:
-    feh = table["feh"].fillna(0).to_numpy()
-    errors = table["feh_err"].fillna(TEMPLATE_FEH_ERROR).to_numpy()
-    return Stars(table["star"].to_numpy(np.int64), points, feh, errors)
+    is_limit = table["feh_is_limit"].isin([True]).to_numpy(bool)
+    errors = table["feh_err"].astype(float).fillna(TEMPLATE_FEH_ERROR).to_numpy()
+    errors = np.where(is_limit, LIMIT_FEH_ERROR, errors)
+    return Stars(
+        table["star"].to_numpy(np.int64),
+        points,
+        feh=table["feh"].astype(float).fillna(0).to_numpy(),
+        feh_err=errors * np.where(_has(table, FORGIVEN_FOR_CARBON), 2, 1),
+        is_limit=is_limit,
+        is_peculiar=_is(table, SpectralClass.CARBON) | _has(table, Flag.VEILED.value),
+    )

@@ -9,19 +9,22 @@ from scipy.interpolate import CubicSpline
 from scipy.signal import correlate, find_peaks
 
 from fibrecat.analysis.result import barycentric
+from fibrecat.analysis.rv.drawing import packed
 from fibrecat.analysis.rv.flags import MIN_PIXELS, common_flags
-from fibrecat.analysis.rv.model import LineSpread, LowResolutionModel, Templates
+from fibrecat.analysis.rv.labels import LABELS, completed
+from fibrecat.analysis.rv.model import LowResolutionModel
+from fibrecat.analysis.rv.parameters import CONTINUUM_TERMS, FIRST_PATTERN, SHIFT
+from fibrecat.analysis.rv.pixels import Pixels
 from fibrecat.analysis.rv.result import Result
-from fibrecat.analysis.rv.solver import CONTINUUM_TERMS
-from fibrecat.core.arrays import Floats, Mask
+from fibrecat.analysis.rv.templates import LineSpread, Templates
+from fibrecat.core.arrays import Floats
 from fibrecat.core.continuum import boosted_median, filled, well_covered
 from fibrecat.core.flags import Flag
 from fibrecat.core.spectrum import Spectrum
 from fibrecat.core.wavelengths import C_KMS, velocity_grid
 
-GRID = np.array(
-    [*product(range(4000, 7001, 250), np.arange(0.5, 5.1, 0.5), np.arange(-2, 0.6, 0.5))]
-)
+STARS = product(range(4000, 7001, 250), np.arange(0.5, 5.1, 0.5), np.arange(-2, 0.6, 0.5))
+GRID = completed(dict(zip(("teff", "logg", "feh"), np.transpose([*STARS]), strict=True)))
 WINDOW = (3500.0, 5500.0)
 REACH_KMS = 1000
 STEP_KMS = 10  # a twelfth of a VIRUS pixel
@@ -38,7 +41,7 @@ def cross_correlate(spectra: Sequence[Spectrum], model: LowResolutionModel) -> l
 def _normalised(templates: Templates) -> tuple[Floats, Floats, Floats]:
     """An even grid in Å, as the boosted median needs; each template on it; and their squares."""
     grid = np.arange(templates.wavelength[0], templates.wavelength[-1], 1.0)
-    fluxes = [np.interp(grid, templates.wavelength, f) for f in np.exp(templates.emulator(GRID))]
+    fluxes = [np.interp(grid, templates.wavelength, f) for f in templates.flux(GRID)]
     normalised = np.array([flux / boosted_median(grid, flux) for flux in fluxes], np.float32)
     return grid, normalised, normalised**2
 
@@ -84,7 +87,7 @@ def _measure(spectrum: Spectrum, templates: Templates) -> Result:
     error = (-len(flux) * 2 * curvature * height / (1 - height**2)) ** -0.5
     several = len(find_peaks(ccf, SECOND_PEAK * height, prominence=0.05 * height)[0]) > 1
     flags = common_flags(spectrum, shift, spectrum.snr) | Flag.MULTIPLE_PEAKS.when(several)
-    teff, logg, feh = GRID[best].tolist()
+    teff, logg, feh, *_ = GRID[best].tolist()
     return Result(
         flags,
         shift,
@@ -95,18 +98,17 @@ def _measure(spectrum: Spectrum, templates: Templates) -> Result:
         logg=logg,
         feh=feh,
         chi2=float(chi2[best] / len(flux)),
-        solution=_solution(spectrum, keep, templates, GRID[best], shift),
+        solution=_solution(spectrum, templates, GRID[best], shift),
     )
 
 
-def _solution(
-    spectrum: Spectrum, keep: Mask, templates: Templates, labels: Floats, shift: float
-) -> Floats:
+def _solution(spectrum: Spectrum, templates: Templates, labels: Floats, shift: float) -> Floats:
     """The template under a polynomial continuum, which serves only to draw it."""
-    wavelength, error = spectrum.wavelength[keep], spectrum.flux_err[keep]
-    template = np.exp(templates.emulator(labels))
-    lines = np.interp(wavelength / (1 + shift / C_KMS), templates.wavelength, template)
-    x = 2 * templates.position(wavelength) / (len(template) - 1) - 1
-    design = np.polynomial.legendre.legvander(x, CONTINUUM_TERMS - 1) * (lines / error)[:, None]
-    continuum = np.linalg.lstsq(design.T @ design, design.T @ (spectrum.flux[keep] / error))[0]
-    return np.asarray(np.r_[labels, shift, 0, 0, continuum], np.float32)
+    pixels, template = Pixels.of(spectrum, templates), templates.lines(labels)
+    rest, error = pixels.position - shift / templates.step_kms, np.sqrt(pixels.variance)
+    lines = np.interp(rest, np.arange(len(template)), template) / error
+    design = np.polynomial.legendre.legvander(pixels.across, CONTINUUM_TERMS - 1) * lines[:, None]
+    values = np.zeros(FIRST_PATTERN + CONTINUUM_TERMS)
+    values[: len(LABELS)], values[SHIFT] = labels, shift
+    values[FIRST_PATTERN:] = np.linalg.lstsq(design.T @ design, design.T @ (pixels.flux / error))[0]
+    return packed(values, pixels.scale)

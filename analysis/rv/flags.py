@@ -1,13 +1,24 @@
 """Why a low-resolution result may not be trusted."""
 
-from fibrecat.analysis.rv.model import HIGH, LOW, Templates
-from fibrecat.analysis.rv.quality import Quality
-from fibrecat.core.arrays import Floats
+import numpy as np
+
+from fibrecat.analysis.rv.attempt import Attempt
+from fibrecat.analysis.rv.labels import LABELS, RANGES, least_logg, most_carbon
+from fibrecat.analysis.rv.parameters import SHIFT
+from fibrecat.analysis.rv.pixels import Pixels
+from fibrecat.analysis.rv.solver import USUAL_CARBON_BELOW
 from fibrecat.core.flags import Flag
 from fibrecat.core.spectrum import Spectrum
 
-MIN_PIXELS, MIN_RANGE = 60, 600.0  # the latter in Å
+MIN_PIXELS = 60
+MIN_RANGE = (350.0, 600.0)  # in Å: at and above LAMOST's resolution, and at and below VIRUS's
+AT_SIGMA_KMS = (70.0, 150.0)
 MIN_SNR, MAX_VELOCITY = 5.0, 600.0
+HOT_ABOVE, COOL_BELOW = RANGES["teff"][1] - 300, RANGES["teff"][0] + 80
+POOR_CHI2, POOR_MISFIT = 1.8, 0.035  # a poor fit has both
+CARBON_MISFIT = 0.05  # more for each dex of carbon: nitrogen, ¹³C and barium are not fitted
+VAGUEST_SHIFT = 0.6  # of the lines' width
+RIVAL_PEAK_CHI2, UNSETTLED_CHI2 = 6.0, 10.0
 
 
 def common_flags(spectrum: Spectrum, shift: float, snr: float) -> int:
@@ -20,23 +31,41 @@ def common_flags(spectrum: Spectrum, shift: float, snr: float) -> int:
     )
 
 
-def label_flags(teff: float, feh: float) -> int:
+def of_fit(attempt: Attempt) -> int:
+    solution, quality, noise = attempt.solution, attempt.quality, attempt.noise
+    labels = dict(zip(LABELS, solution.values.tolist(), strict=False))
+    width = attempt.pixels.templates.typical_sigma_kms
+    least_range = np.interp(width / attempt.blur, AT_SIGMA_KMS, MIN_RANGE)
+    misfit = POOR_MISFIT + CARBON_MISFIT * max(labels["c_fe"] - USUAL_CARBON_BELOW, 0)
+    is_poor = quality.broad_chi2 > POOR_CHI2 * noise**2 and quality.misfit > misfit
+    is_vague = solution.errors[SHIFT] * noise > VAGUEST_SHIFT * width
+    is_ambiguous = attempt.start.rival < RIVAL_PEAK_CHI2 * noise**2 and "shift" not in attempt.fix
     return (
-        Flag.TOO_HOT.when(teff > HIGH[0] - 300)
-        | Flag.TOO_COOL.when(teff < LOW[0] + 80)
-        | Flag.GRID_EDGE.when(not (LOW[0] < teff < HIGH[0] and LOW[2] < feh < HIGH[2]))
+        common_flags(attempt.spectrum, solution.values[SHIFT], quality.snr / noise)
+        | Flag.TOO_HOT.when(labels["teff"] > HOT_ABOVE)
+        | Flag.TOO_COOL.when(labels["teff"] < COOL_BELOW)
+        | Flag.GRID_EDGE.when(_on_edges(labels) - attempt.fix.keys())
+        | Flag.POOR_FIT.when(is_poor)
+        | Flag.NO_SIGNAL.when(is_vague or not attempt.has_lines)
+        | Flag.FEW_PIXELS.when(_covered_angstrom(attempt.pixels) < least_range)
+        | Flag.MULTIPLE_PEAKS.when(is_ambiguous)
+        | Flag.NOT_CONVERGED.when(solution.unsettled > UNSETTLED_CHI2 * max(quality.chi2, 1))
+        | Flag.NORMALISED.when(attempt.may_lack_wings and "teff" not in attempt.fix)
+        | Flag.VEILED.when(attempt.is_veiled)
     )
 
 
-def quality_flags(quality: Quality, noise: float) -> int:
-    """`noise` is the factor by which the stated errors were raised."""
-    is_poor = quality.broad_chi2 > 1.8 * noise**2 and quality.misfit > 0.035
-    return Flag.POOR_FIT.when(is_poor) | Flag.NO_SIGNAL.when(quality.detection < 6)
+def _on_edges(labels: dict[str, float]) -> set[str]:
+    """Too little carbon is no fault: it is reported as a limit."""
+    ranges = RANGES | {
+        "logg": (least_logg(labels["teff"]), RANGES["logg"][1]),
+        "c_fe": (-float("inf"), most_carbon(labels["feh"]) - 0.02),
+    }
+    return {name for name, (low, high) in ranges.items() if not low < labels[name] < high}
 
 
-def coverage_flags(pixels: Floats, templates: Templates) -> int:
-    """`pixels` are the good ones' positions on the templates' grid."""
-    typical_step = float(pixels[len(pixels) // 2 + 20] - pixels[len(pixels) // 2]) / 20
-    covered = min(len(pixels) * typical_step, float(pixels[-1] - pixels[0]))
-    grid = templates.wavelength
-    return Flag.FEW_PIXELS.when(covered * (grid[-1] - grid[0]) / len(grid) < MIN_RANGE)
+def _covered_angstrom(pixels: Pixels) -> float:
+    position, grid, middle = pixels.position, pixels.templates.wavelength, len(pixels) // 2
+    typical_step = float(position[middle + 20] - position[middle]) / 20
+    covered = min(len(pixels) * typical_step, float(position[-1] - position[0]))
+    return float(covered * (grid[int(position[middle]) + 1] - grid[int(position[middle])]))

@@ -12,11 +12,15 @@ from fibrecat.core.errors import UsageError
 from fibrecat.core.settings import Settings
 from fibrecat.core.spectrum import Spectrum
 
-REVISION = 1
+REVISION = 2
 
 
 def model_of(settings: Settings) -> Path:
     return settings.rv.model or modelfile.LOW_RESOLUTION
+
+
+def physics(settings: Settings) -> str:
+    return str(modelfile.read_about(model_of(settings))["physics"])
 
 
 def batch_size(_: Settings) -> int:
@@ -35,15 +39,18 @@ def analyser(
         if fix:
             raise UsageError('The method "ccf" cannot fix a parameter. Use rv.method = "fit".')
         return partial(cross_correlate, model=load_model(model_of(settings)))
-    from fibrecat.analysis.rv.fit import checked, fit_spectra
+    from fibrecat.analysis.rv.fit import fit_spectra
+    from fibrecat.analysis.rv.parameters import checked
 
     return partial(fit_spectra, model=load_model(model_of(settings)), fix=checked(fix or {}))
 
 
 def model_flux(settings: Settings, spectrum: Spectrum, fitted: Measurement) -> Floats:
     """The fitted model at every pixel of the spectrum, in its units; NaN where there is none."""
-    from fibrecat.analysis.rv.fit import drawn
+    from fibrecat.analysis.rv.drawing import drawn
     from fibrecat.analysis.rv.model import load_model
 
     model = load_model(model_of(settings))
-    return drawn(spectrum, fitted, model.synthetic if settings.rv.method == "ccf" else model)
+    return drawn(
+        spectrum, fitted.solution, model.synthetic if settings.rv.method == "ccf" else model
+    )

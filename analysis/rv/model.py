@@ -1,157 +1,140 @@
-"""The low-resolution model, and templates made from it at an instrument's resolution."""
+"""The low-resolution model: syntheses, and what real stars say about their faults."""
 
-from dataclasses import dataclass, field, fields, replace
+import math
+from dataclasses import dataclass, field, fields
 from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
+from numpy.polynomial.legendre import legvander
 
 from fibrecat.analysis import modelfile
-from fibrecat.analysis.emulator import Emulator
-from fibrecat.core import virus
+from fibrecat.analysis.rv.labels import FEH, LABELS, TEFF
+from fibrecat.analysis.rv.network import Network
+from fibrecat.analysis.rv.templates import LineSpread, Templates, gaussian_matrix
 from fibrecat.core.arrays import Floats
-from fibrecat.core.spectrum import Spectrum
-from fibrecat.core.wavelengths import C_KMS, FWHM_PER_SIGMA, resolution_sigma_kms
+from fibrecat.core.errors import BadInputError, naming
+from fibrecat.core.wavelengths import C_KMS
 
 BASE_SIGMA_KMS = 30.0
-COMPONENTS = 48
+PIXELS_PER_SIGMA = 1.35  # of the templates, at least
 UNCHECKED = 0.08  # the model error where no real star has tested it
-LOW = np.array([3900.0, 0.5, -3.3])
-HIGH = np.array([7800.0, 5.1, 0.6])
-PIXELS_PER_FWHM = 2.7  # typical of survey spectra; the guess when no resolving power is stated
+# The model's error is kept for these kinds of star, and blended between them.
+KINDS = [(teff, feh) for teff in (4100, 4900, 6200) for feh in (-2.0, -0.1)]
+KIND_LN_TEFF, KIND_DEX = 0.075, 0.75  # their widths
+SYNTHESES = ("wavelength", "nodes", "first_layer", "later_layers", "biases", "basis", "colours")
 
 
-@dataclass(frozen=True)
-class LineSpread:
-    """A Gaussian of constant resolving power or, with `fwhm`, of constant width in Å."""
-
-    resolving_power: float = 0.0
-    fwhm: float = 0.0
-
-    @classmethod
-    def of(cls, spectrum: Spectrum) -> "LineSpread":
-        """Rounded to 2%, so that spectra share templates. The fit takes up the rest."""
-        power = spectrum.resolving_power
-        if power is None:
-            power = 1 / (PIXELS_PER_FWHM * np.median(np.diff(np.log(spectrum.wavelength))))
-        power = float(np.exp(np.round(np.log(np.clip(power, 150, 4000)) * 50) / 50))
-        if spectrum.instrument == virus.NAME:
-            return cls(fwhm=virus.QUOTED_AT / power)
-        return cls(power)
-
-    def sigma_kms(self, wavelength: Floats) -> Floats:
-        if self.fwhm:
-            return self.fwhm / FWHM_PER_SIGMA / wavelength * C_KMS
-        return np.full(len(wavelength), resolution_sigma_kms(self.resolving_power))
+def kind_shares(teff: float, feh: float) -> Floats:
+    """How much a star counts as each of KINDS."""
+    shares = [
+        math.exp(
+            -((math.log(teff / kind_teff) / KIND_LN_TEFF) ** 2 + ((feh - kind_feh) / KIND_DEX) ** 2)
+            / 2
+        )
+        for kind_teff, kind_feh in KINDS
+    ]
+    total = sum(shares)
+    return np.array([share / total + 1e-9 for share in shares], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class LowResolutionModel:
-    """Syntheses at `nodes` (Teff, log g, [Fe/H]), and what real stars say about their faults.
+    """A synthesis is the network's features @ `basis`, times a smooth curve.
 
-    The last four arrays are in log flux, at the resolution `library_sigma` of those stars:
-    the `correction` at each node, the `patterns` in which stars most often differ from the
-    corrected model (each one standard deviation strong), a sample of what then remains, and the
-    mean and patterns of stars too `hot` for the syntheses.
+    The features @ `colours` are the Legendre coefficients of that curve's logarithm, and `nodes`
+    are the labels that were synthesised. The other arrays come from a library of real stars, and
+    have its resolution `library_sigma`. With `correction` added to the basis, stars still differ
+    from the model by `patterns`, each one standard deviation strong, and by such `leftovers` as
+    those at `leftover_labels`. `hot` and `cool` are mean spectra of stars beyond the syntheses.
+    Adding `normalising` divides spectra by a continuum so tight that broad lines lose their wings.
     """
 
     wavelength: Floats
     nodes: Floats
-    log_flux: Floats
-    scales: Floats
+    first_layer: Floats
+    later_layers: Floats
+    biases: Floats
+    basis: Floats
+    colours: Floats
     library_sigma: Floats
     correction: Floats
+    normalising: Floats
     patterns: Floats
     leftovers: Floats
+    leftover_labels: Floats
     hot: Floats
-    _templates: dict[LineSpread, "Templates"] = field(default_factory=dict, init=False)
+    cool: Floats
+    _templates: dict[tuple[LineSpread, float], Templates] = field(default_factory=dict, init=False)
 
     @classmethod
-    def uncorrected(
-        cls, wavelength: Floats, nodes: Floats, log_flux: Floats, scales: Floats
-    ) -> "LowResolutionModel":
-        nothing = np.zeros((0, len(wavelength)))
-        arrays = 0 * wavelength, 0 * log_flux, nothing, nothing, nothing
-        return cls(wavelength, nodes, log_flux, scales, *arrays)
+    def uncorrected(cls, **syntheses: Floats) -> "LowResolutionModel":
+        """From the arrays that SYNTHESES names."""
+        nothing = np.zeros((0, len(syntheses["wavelength"])), np.float32)
+        return cls(
+            **syntheses,
+            library_sigma=0 * syntheses["wavelength"],
+            correction=0 * syntheses["basis"],
+            normalising=0 * syntheses["basis"],
+            leftover_labels=np.zeros((0, len(LABELS))),
+            **dict.fromkeys(("patterns", "leftovers", "hot", "cool"), nothing),
+        )
 
     @cached_property
     def synthetic(self) -> "LowResolutionModel":
         """This model without what it has learnt from real stars."""
-        return self.uncorrected(self.wavelength, self.nodes, self.log_flux, self.scales)
+        return self.uncorrected(**{name: getattr(self, name) for name in SYNTHESES})
 
     def arrays(self) -> dict[str, Floats]:
         """For the model file."""
         return {f.name: getattr(self, f.name) for f in fields(self) if f.init}
 
-    def templates(self, spread: LineSpread) -> "Templates":
-        if spread not in self._templates:
-            self._templates[spread] = self._blurred(spread)
-        return self._templates[spread]
+    def templates(self, spread: LineSpread, wings_lost: float = 0.0) -> Templates:
+        """With the share `wings_lost` of `normalising`."""
+        if (key := (spread, wings_lost)) not in self._templates:
+            self._templates[key] = self._blurred(*key)
+        return self._templates[key]
 
-    def _blurred(self, spread: LineSpread) -> "Templates":
+    @property
+    def network(self) -> Network:
+        return Network(self.first_layer, self.later_layers, self.biases)
+
+    def _blurred(self, spread: LineSpread, wings_lost: float) -> Templates:
+        """Blurring is linear, so it need only be done to the bases."""
         sigma = spread.sigma_kms(self.wavelength)
         step = C_KMS * np.log(self.wavelength[1] / self.wavelength[0])
-        every = max(1, int(sigma.min() / step / 2))
-        blur, blur_rest = (
-            _gaussian_matrix(np.sqrt(np.maximum(sigma**2 - done**2, 1)) / step, every)
+        every = max(1, int(sigma.min() / step / PIXELS_PER_SIGMA))
+        blur, blur_library = (
+            gaussian_matrix(np.sqrt(np.maximum(sigma**2 - done**2, 1)) / step, every)
             for done in (BASE_SIGMA_KMS, self.library_sigma)
         )
-        log_flux = np.log(np.exp(self.log_flux) @ blur)
-        log_flux += self.correction.astype(np.float32) @ blur_rest
-        leftovers = self.leftovers.astype(np.float32) @ blur_rest
-        checked = (self.leftovers[:, ::every] != 0).any(axis=0)
-        scatter = np.sqrt((leftovers**2).sum(axis=0) / max(len(leftovers), 1))
-        error = np.where(checked, scatter, UNCHECKED)
-        templates = Templates(
+        added = self.correction + wings_lost * self.normalising.astype(np.float32)
+        curves = legvander(np.linspace(-1, 1, len(sigma))[::every], self.colours.shape[1] - 1).T
+        return Templates(
             self.wavelength[::every],
             sigma[::every],
-            Emulator.train(self.nodes, log_flux, self.scales, COMPONENTS),
-            (self.patterns @ blur_rest).astype(np.float32),
-            error.astype(np.float32),
+            self.network,
+            basis=np.ascontiguousarray(self.basis @ blur + added @ blur_library),
+            colours=(self.colours, curves),
+            patterns=np.ascontiguousarray(self.patterns @ blur_library),
+            variances=self._variances(self.leftovers.astype(np.float32) @ blur_library, every),
         )
-        if not len(self.hot):
-            return templates
-        mean, *patterns = self.hot.astype(np.float32) @ blur_rest
-        constant = Emulator(self.nodes[:1], self.scales, np.zeros((1, 1)), 0 * mean[None], mean)
-        hot = replace(templates, emulator=constant, patterns=np.array(patterns))
-        return replace(templates, hot=hot)
 
-
-@dataclass(frozen=True, eq=False)
-class Templates:
-    """Log flux at one resolution, on a velocity grid. `error` is the model's own, per pixel.
-
-    `hot` describes A and B stars, by patterns alone.
-    """
-
-    wavelength: Floats
-    sigma_kms: Floats
-    emulator: Emulator
-    patterns: Floats
-    error: Floats
-    hot: "Templates | None" = None
-
-    @cached_property
-    def step_kms(self) -> float:
-        return float(C_KMS * np.log(self.wavelength[1] / self.wavelength[0]))
-
-    def position(self, wavelength: Floats) -> Floats:
-        """In pixels of the grid."""
-        return np.asarray(np.log(wavelength / self.wavelength[0]) * (C_KMS / self.step_kms))
-
-
-def _gaussian_matrix(sigma: Floats, every: int) -> sparse.csr_array:
-    """Rows times this are blurred by `sigma` pixels, which may vary, and thinned."""
-    centres, reach = np.arange(0, len(sigma), every), int(4 * sigma.max()) + 1
-    offsets = np.arange(-reach, reach + 1)[:, None]
-    weights = np.exp(-0.5 * (offsets / sigma[centres]) ** 2)
-    rows = np.clip(centres + offsets, 0, len(sigma) - 1)
-    columns = np.broadcast_to(np.arange(len(centres)), rows.shape)
-    values = (weights / weights.sum(axis=0)).astype(np.float32)
-    return sparse.csr_array((values.ravel(), (rows.ravel(), columns.ravel())))
+    def _variances(self, leftovers: Floats, every: int) -> Floats:
+        seen = (self.leftovers[:, ::every] != 0).astype(np.float32)
+        each = [kind_shares(star[TEFF], star[FEH]) for star in self.leftover_labels]
+        shares = np.reshape(each, (-1, len(KINDS))).T
+        stars = shares @ seen
+        variances = np.where(stars > 0, shares @ leftovers**2 / (stars + 1e-30), UNCHECKED**2)
+        return np.ascontiguousarray(variances, np.float32)
 
 
 @cache
 def load_model(path: Path = modelfile.LOW_RESOLUTION) -> LowResolutionModel:
-    return LowResolutionModel(**modelfile.read_arrays(path))
+    arrays = modelfile.read_arrays(path)
+    if set(arrays) != {f.name for f in fields(LowResolutionModel) if f.init}:
+        with naming(path):
+            raise BadInputError(
+                "is not a low-resolution model of this fibrecat. Make one with `models build`."
+            )
+    return LowResolutionModel(**arrays)

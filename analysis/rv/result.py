@@ -1,8 +1,18 @@
 """A row of `radial_velocities`."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from fibrecat.analysis.result import Measurement
+
+
+class SpectralClass(StrEnum):
+    FGK = "FGK"
+    CARBON = "carbon"
+    HOT = "hot"
+    WHITE_DWARF = "white dwarf"
+    M = "M"
+    EXTRAGALACTIC = "extragalactic"
 
 
 @dataclass(frozen=True)

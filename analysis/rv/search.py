@@ -1,31 +1,38 @@
 """Where to start the fit: the best of a coarse grid of stars and velocities."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from numba import njit
 from scipy.ndimage import uniform_filter1d
 
-from fibrecat.analysis.rv.batch import Batch
-from fibrecat.analysis.rv.model import Templates
-from fibrecat.core.arrays import Floats, Ints
+from fibrecat.analysis.rv.labels import completed
+from fibrecat.analysis.rv.parameters import SEARCH_KMS
+from fibrecat.analysis.rv.pixels import Pixels
+from fibrecat.analysis.rv.solver import Tangent
+from fibrecat.analysis.rv.templates import Templates
+from fibrecat.core.arrays import Floats
 
-SEARCH_KMS = 1000.0
 SMOOTHING_KMS = 9000.0
 MISMATCH = 0.06  # of a grid star against a real one, per pixel
 KIEL = [(4000, 1.2), (4000, 4.7), (4450, 1.8), (4500, 4.6), (4900, 2.5), (5100, 4.5), (5400, 3.2)]
 KIEL += [(5700, 4.3), (6300, 4.2), (7200, 4.1)]
-STARS = np.array([(teff, logg, feh) for teff, logg in KIEL for feh in (-2.2, -0.9, 0.0)])
+USUAL = [(teff, logg, feh, np.nan) for teff, logg in KIEL for feh in (-2.2, -0.9, 0.0)]
+CARBON_RICH = [(4200, 1.5, -0.7, 1.0), (4400, 1.2, -2.3, 1.9), (4900, 2.0, -2.3, 2.2)]
+CARBON_RICH += [(4800, 1.8, -3.0, 1.3), (5400, 3.0, -3.0, 2.4), (6100, 4.0, -2.4, 2.4)]
+COLUMNS = np.transpose(USUAL + CARBON_RICH)
+STARS = completed(dict(zip(("teff", "logg", "feh", "c_fe"), COLUMNS, strict=True)))
 
 
 @dataclass(frozen=True)
 class Start:
-    """`rival` is how much worse, in χ², the best distant velocity is."""
+    """`values` are the labels and the shift. The best distant velocity is `rival` worse in χ²."""
 
-    labels: Floats
-    velocity: Floats
-    rival: Floats
+    values: Floats
+    tangent: Tangent
+    rival: float
 
 
 @dataclass(frozen=True)
@@ -34,39 +41,44 @@ class _Grid:
     velocities: Floats
     lines: Floats  # (pixel, velocity and star): flux over its running mean, less 1
     squares: Floats
+    tangents: list[Tangent]
 
 
-@cache
+@lru_cache(16)
 def _grid(templates: Templates) -> _Grid:
-    every = max(1, round(0.8 * templates.sigma_kms.min() / templates.step_kms))
+    every = max(1, round(1.1 * templates.sigma_kms.min() / templates.step_kms))
     step = every * templates.step_kms
-    flux = np.exp(templates.emulator(STARS))[:, ::every]
+    flux = templates.lines(STARS)[:, ::every]
     lines = flux / uniform_filter1d(flux, int(SMOOTHING_KMS / step), mode="nearest") - 1
     lags = np.arange(-int(SEARCH_KMS / step), int(SEARCH_KMS / step) + 1)
     padded = np.pad(lines, ((0, 0), (lags[-1], lags[-1])))
     shifted = np.concatenate([padded[:, lags[-1] - lag :][:, : lines.shape[1]] for lag in lags]).T
     shifted = np.ascontiguousarray(shifted)
-    return _Grid(every, lags * step, shifted, shifted**2)
+    return _Grid(
+        every, lags * step, shifted, shifted**2, [Tangent.at(star, templates) for star in STARS]
+    )
 
 
 @njit(cache=True)
-def _bin(
-    starts: Ints, position: Floats, flux: Floats, variance: Floats, sums: Floats, weights: Floats
-) -> None:
-    for i in range(len(starts) - 1):
-        for p in range(starts[i], starts[i + 1]):
-            # A cosmic ray counts for no more than its neighbours allow.
-            beside = min(flux[max(p - 2, starts[i])], flux[min(p + 2, starts[i + 1] - 1)])
-            value = min(flux[p], 2 * abs(beside) + 5 * np.sqrt(variance[p]))
-            pixel = min(int(position[p] + 0.5), sums.shape[1] - 1)
-            sums[i, pixel] += value / variance[p]
-            weights[i, pixel] += 1 / variance[p]
+def _bin(position: Floats, flux: Floats, variance: Floats, sums: Floats, weights: Floats) -> None:
+    for p in range(len(flux)):
+        # A cosmic ray counts for no more than its neighbours allow.
+        beside = min(flux[max(p - 2, 0)], flux[min(p + 2, len(flux) - 1)])
+        value = min(flux[p], 2 * abs(beside) + 5 * np.sqrt(variance[p]))
+        pixel = min(int(position[p] + 0.5), len(sums) - 1)
+        sums[pixel] += value / variance[p]
+        weights[pixel] += 1 / variance[p]
 
 
-def search(batch: Batch, templates: Templates) -> Start:
+def search(batch: Sequence[Pixels]) -> list[Start]:
+    """For spectra that share their templates."""
+    if not batch:
+        return []
+    templates = batch[0].templates
     grid = _grid(templates)
     sums, weights = np.zeros((2, len(batch), len(grid.lines)), np.float32)
-    _bin(batch.starts, batch.position / grid.every, batch.flux, batch.variance, sums, weights)
+    for i, pixels in enumerate(batch):
+        _bin(pixels.position / grid.every, pixels.flux, pixels.variance, sums[i], weights[i])
     width = int(SMOOTHING_KMS / (grid.every * templates.step_kms))
     flux, seen = sums / (weights + 1e-20), (weights > 0).astype(np.float32)
     level = uniform_filter1d(flux, width) / np.maximum(uniform_filter1d(seen, width), 1e-3)
@@ -81,4 +93,7 @@ def search(batch: Batch, templates: Templates) -> Start:
     is_dip = (by_velocity < dips[:, :-2]) & (by_velocity < dips[:, 2:])
     distant = np.abs(grid.velocities - grid.velocities[best, None]) > 2 * templates.sigma_kms.max()
     rival = np.where(is_dip & distant, by_velocity, np.inf).min(axis=1) - by_velocity[rows, best]
-    return Start(STARS[chi2[rows, best].argmin(axis=1)], grid.velocities[best], rival)
+    stars = chi2[rows, best].argmin(axis=1)
+    values = np.column_stack([STARS[stars], grid.velocities[best]])
+    tangents = [grid.tangents[star] for star in stars]
+    return list(map(Start, values, tangents, rival.tolist()))

@@ -1,210 +1,142 @@
-"""Robust weighted least squares for many spectra at once.
+"""Robust weighted least squares with priors and bounds, by Gauss-Newton steps."""
 
-The model is a smooth continuum times exp(template + patterns), shifted and slightly blurred.
-"""
-
+import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from fibrecat.analysis.rv.batch import Batch
-from fibrecat.analysis.rv.model import HIGH, LOW, Templates
-from fibrecat.core.arrays import Floats, Ints
+from fibrecat.analysis.rv import labels, steps
+from fibrecat.analysis.rv.forward import OUTLIER_SIGMA, grid_of, legendre, linearised
+from fibrecat.analysis.rv.labels import ALPHA_FE, C_FE, FEH, LABELS, LOGG, TEFF
+from fibrecat.analysis.rv.model import kind_shares
+from fibrecat.analysis.rv.parameters import (
+    CONTINUUM_TERMS,
+    FIRST_PATTERN,
+    PRIORS,
+    SHIFT,
+    Changes,
+    Priors,
+)
+from fibrecat.analysis.rv.pixels import Pixels
+from fibrecat.analysis.rv.templates import Templates
+from fibrecat.core.arrays import Floats
 
-# Parameters: three labels, velocity in km/s, relative change of the line-spread variance, extra
-# velocity in the blue, then the patterns' amplitudes and the continuum's coefficients.
-LABELS, VELOCITY, WIDTH, BLUE, FIRST_LINEAR = slice(0, 3), 3, 4, 5, 6
-CONTINUUM_TERMS = 12
-OUTLIER_SIGMA = 3.5
-WIDTH_PRIOR = 0.15
-# Arc lines are sparse in the blue, where wavelength scales stray by this share of a line's width.
-BLUE_PRIOR, BLUE_RAMP = 0.07, (4100.0, 4700.0)
-LARGEST_STEP = np.array([500.0, 1.0, 0.6, 100.0, 0.3, 100.0])
 # Extra model error in the first rounds, so that a rough start does not look like outliers.
-SLACK = (0.06, 0.015)
-MAX_ROUNDS = 16
-CONVERGED = 0.6  # the χ² that the last step may gain
+SLACK = (0.04,)
+MAX_ROUNDS = 20
+CONVERGED = 1.0  # the χ² that the last step may gain
+# So near, a template follows from its derivatives.
+LINEAR_WITHIN = [0.15 * PRIORS[name].stride for name in LABELS]
+# Carbon bands are known to this many dex for each dex of [C/Fe] above the library's stars.
+CARBON_ERROR, USUAL_CARBON_BELOW = 0.12, 0.4
+
+
+class Tangent(NamedTuple):
+    """The template at `labels` and its derivative by each, and the model's variance there."""
+
+    labels: Floats
+    shapes: Floats
+    variance: Floats
+
+    @classmethod
+    def at(cls, values: Floats, templates: Templates) -> "Tangent":
+        shapes = templates.lines_and_slopes(values)
+        variance = kind_shares(values[TEFF], values[FEH]) @ templates.variances
+        if (excess := values[C_FE] - USUAL_CARBON_BELOW) > 0:
+            per_dex = shapes[1 + C_FE] / np.maximum(shapes[0], 0.1)
+            variance += (np.float32(CARBON_ERROR * excess) * per_dex) ** 2
+        return cls(values[: len(LABELS)].copy(), shapes, variance)
+
+    def reaches(self, values: Floats) -> bool:
+        near = zip(self.labels.tolist(), values.tolist(), LINEAR_WITHIN, strict=False)
+        return all(abs(here - there) < reach for here, there, reach in near)
 
 
 @dataclass(frozen=True)
 class Solution:
-    """`residual` is in standard deviations, and like `model` it follows the batch's pixels.
+    """`misses` are in standard deviations, and like `model` they follow the pixels.
 
-    `unsettled` is the χ² that the last step gained.
+    `products` are those of the weighted derivatives and, last, the residuals. `information` has
+    the priors' `precision` added. `unsettled` is the χ² that the last step gained.
     """
 
-    parameters: Floats
-    covariance: Floats
-    unsettled: Floats
+    values: Floats
+    tangent: Tangent
     model: Floats
-    residual: Floats
+    misses: Floats
+    products: Floats
+    information: Floats
+    precision: Floats
+    pull: Floats
+    unsettled: float
+
+    @cached_property
+    def errors(self) -> list[float]:
+        """Of the labels and the shift."""
+        return list(steps.first_errors(self.information, SHIFT + 1).tolist())
+
+    @cached_property
+    def cost(self) -> float:
+        """χ², with outliers capped and the priors' share added."""
+        capped = np.minimum(self.misses**2, 2 * OUTLIER_SIGMA**2).sum(dtype=float)
+        return float(capped + self.pull @ (self.pull / self.precision))
+
+    def without_prior(self, index: int) -> tuple[float, float]:
+        """How far one label would move if it had no prior, and its error then."""
+        variance = 1 / max(self.errors[index] ** -2 - float(self.precision[index]), 1e-6)
+        return -float(self.pull[index]) * variance, math.sqrt(variance)
+
+    def if_freed(self, held: slice) -> tuple[float, Floats]:
+        """The χ² that one step would gain if these parameters were not held, and their step."""
+        state = self.products, self.precision, self.pull, self.information
+        gain, step = steps.step_if_freed(*state, held.start, held.stop)
+        return gain, step[held]
 
 
-@dataclass(frozen=True)
-class _Tables:
-    """`terms` are patterns and continuum by pixel. `notes` are the model's variance, half the
-    line-spread variance in pixels, and the blue ramp. `basis` ends with the patterns and mean."""
+def solve(
+    pixels: Pixels,
+    start: Floats,
+    changes: Changes,
+    terms: int = CONTINUUM_TERMS,
+    tangent: Tangent | None = None,
+    rounds: int = MAX_ROUNDS,
+) -> Solution:
+    """Fit under `changes` to the usual priors, with so many `terms` in the continuum.
 
-    terms: Floats
-    notes: Floats
-    basis: Floats
-
-
-@cache
-def _tables(templates: Templates) -> _Tables:
-    x = np.linspace(-1, 1, len(templates.wavelength))
-    continuum = np.polynomial.legendre.legvander(x, CONTINUUM_TERMS - 1)
-    ramp = np.interp(templates.wavelength, BLUE_RAMP, [1, 0])
-    notes = [templates.error**2, (templates.sigma_kms / templates.step_kms) ** 2 / 2, ramp]
-    return _Tables(
-        np.ascontiguousarray(np.hstack([templates.patterns.T, continuum]), np.float32),
-        np.ascontiguousarray(np.transpose(notes), np.float32),
-        np.vstack([templates.emulator.basis, templates.patterns, templates.emulator.mean]),
-    )
-
-
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _normal_equations(
-    spans: Ints,
-    pixels: tuple[Floats, Floats, Floats],
-    shapes: Floats,
-    parameters: Floats,
-    grid: tuple[Floats, Floats],
-    slack: np.float32,
-    out: tuple[Floats, Floats, Floats],
-) -> None:
-    """For each spectrum, the products of its weighted derivatives and, last, its residuals."""
-    position, flux, variance = pixels
-    terms, notes = grid
-    products, model, residual = out
-    size, half, last = parameters.shape[1], np.float32(0.5), shapes.shape[2] - 2
-    patterns, cutoff = size - FIRST_LINEAR - CONTINUUM_TERMS, np.float32(OUTLIER_SIGMA)
-    for i in range(len(spans)):
-        start, stop = spans[i, 0], spans[i, 1]
-        shape, values = shapes[i], parameters[i]
-        smooth = values[FIRST_LINEAR:].copy()
-        smooth[:patterns] = 0
-        continuum = terms @ smooth
-        rows = np.empty((stop - start, size + 1), np.float32)
-        for p in range(np.uint64(start), np.uint64(stop)):
-            ramp = notes[min(np.uint64(position[p]), np.uint64(last)), 2]
-            place = position[p] - values[VELOCITY] - values[BLUE] * ramp
-            inside = np.float32(1 < place < last)
-            j = np.uint64(min(max(place + half, np.float32(1)), np.float32(last)))
-            t, one = (place - np.float32(j)) * inside, np.uint64(1)
-            left, middle, right = shape[0, j - one], shape[0, j], shape[0, j + one]
-            slope, curve = (right - left) * half, (right - middle) - (middle - left)
-            blur = notes[j, 1] * (curve + slope * slope)
-            lines = np.exp(middle + t * (slope + t * curve * half) + values[WIDTH] * blur) * inside
-            model[p] = value = lines * continuum[j]
-            weight = inside / np.sqrt(variance[p] + (notes[j, 0] + slack * slack) * value * value)
-            residual[p] = miss = (flux[p] - value) * weight
-            if abs(miss) > cutoff:
-                weight *= cutoff * cutoff / (miss * miss)
-            row, scale = p - np.uint64(start), value * weight
-            for k in range(3):
-                rows[row, k] = scale * shape[k + 1, j]
-            rows[row, VELOCITY] = -scale * (slope + t * curve)
-            rows[row, WIDTH] = scale * blur
-            rows[row, BLUE] = rows[row, VELOCITY] * ramp
-            for k in range(np.uint64(patterns)):
-                rows[row, np.uint64(FIRST_LINEAR) + k] = terms[j, k] * scale
-            for k in range(np.uint64(patterns), np.uint64(patterns + CONTINUUM_TERMS)):
-                rows[row, np.uint64(FIRST_LINEAR) + k] = terms[j, k] * lines * weight
-            rows[row, size] = (flux[p] - value) * weight
-        products[i] = rows.T @ rows
-
-
-class Solver:
-    """Gauss-Newton with Gaussian priors: `centre` and `width` are those of the labels."""
-
-    def __init__(self, batch: Batch, templates: Templates, centre: Floats, width: Floats) -> None:
-        self.batch, self.templates = batch, templates
-        patterns = len(templates.patterns)
-        self.size = FIRST_LINEAR + patterns + CONTINUUM_TERMS
-        self.smooth = slice(self.size - CONTINUUM_TERMS, self.size)
-        self.centre = np.zeros((len(batch), self.size))
-        self.centre[:, LABELS] = centre
-        blue = BLUE_PRIOR * np.median(templates.sigma_kms)
-        priors = np.r_[width, 600, WIDTH_PRIOR, blue, [1] * patterns, [30] * CONTINUUM_TERMS]
-        self.precision = priors**-2.0
-        self.spans = np.column_stack([batch.starts[:-1], batch.starts[1:]])
-        self.model, self.residual = np.zeros((2, len(batch.flux)), np.float32)
-
-    def solve(self, labels: Floats, velocity: Floats) -> Solution:
-        everyone = np.arange(len(self.batch))
-        parameters = np.zeros((len(everyone), self.size))
-        parameters[:, LABELS], parameters[:, VELOCITY] = labels, velocity
-        self._fit_continuum(parameters)
-        information = np.zeros((len(everyone), self.size, self.size))
-        previous, active = np.zeros_like(parameters), everyone
-        pace, unsettled = np.ones((2, len(everyone)))
-        for slack in (*SLACK, *[0.0] * (MAX_ROUNDS - len(SLACK))):
-            here = parameters[active]
-            matrix, gradient = self._equations(active, here, slack)
-            gradient -= self.precision * (here - self.centre[active])
-            information[active] = matrix
-            step = self._bounded_step(here, matrix, gradient)
-            gain = (step * gradient).sum(axis=1)
-            swings_back = (previous[active] * gradient).sum(axis=1) < -0.5 * gain
-            pace[active] *= np.where(swings_back, 0.6, 1)
-            previous[active] = step = step * pace[active, None]
-            parameters[active] += step
-            parameters[:, LABELS] = parameters[:, LABELS].clip(LOW, HIGH)
-            parameters[:, WIDTH] = parameters[:, WIDTH].clip(-0.7, 1.5)
-            unsettled[active] = gain * pace[active]
-            if not slack and not len(active := active[unsettled[active] > CONVERGED]):
-                break
-        covariance = np.linalg.inv(information)
-        return Solution(parameters, covariance, unsettled, self.model, self.residual)
-
-    def evaluate(self, parameters: Floats) -> Floats:
-        """The first spectrum's model."""
-        self._equations(np.arange(1), np.array([parameters], float), 0.0)
-        return np.asarray(self.model)
-
-    def _shapes(self, parameters: Floats) -> Floats:
-        """Each spectrum's log template, and its derivatives by the labels."""
-        basis = _tables(self.templates).basis
-        coefficients = self.templates.emulator.coefficients(parameters[:, LABELS])
-        rest = np.zeros((len(parameters), 4, len(basis) - coefficients.shape[2]), np.float32)
-        rest[:, 0, :-1], rest[:, 0, -1] = parameters[:, FIRST_LINEAR : self.smooth.start], 1
-        # One product for each spectrum, so that rounding does not depend on the batch.
-        return np.asarray(np.concatenate([coefficients, rest], axis=2) @ basis)
-
-    def _equations(self, rows: Ints, parameters: Floats, slack: float) -> tuple[Floats, Floats]:
-        batch, tables = self.batch, _tables(self.templates)
-        units = np.ones(self.size)
-        units[[VELOCITY, BLUE]] = 1 / self.templates.step_kms
-        products = np.empty((len(rows), self.size + 1, self.size + 1))
-        _normal_equations(
-            self.spans[rows],
-            (batch.position, batch.flux, batch.variance),
-            self._shapes(parameters),
-            (parameters * units).astype(np.float32),
-            (tables.terms, tables.notes),
-            np.float32(slack),
-            (products, self.model, self.residual),
+    `start` has the first parameters, and the rest begin at 0. If it has a continuum it is another
+    solution's, and the model's variance stays that of `tangent`, so that the two costs compare.
+    """
+    templates, is_rough = pixels.templates, len(start) <= FIRST_PATTERN
+    priors = Priors.of(len(templates.patterns), terms, changes).copy()
+    changed = dict(changes)
+    values, previous = priors.within_bounds(start), np.zeros(len(priors.centre))
+    grid, polynomials = grid_of(templates), legendre(pixels.across, terms)
+    data = pixels.position, pixels.flux, pixels.variance, polynomials
+    tangent = tangent or Tangent.at(values, templates)
+    if is_rough:
+        values[-terms] = 1
+        rows = linearised(values, tuple(tangent), grid, data, 1.0)[0][-terms - 1 :]
+        values[-terms:] += steps.least_squares(rows @ rows.T, priors.width[-terms:] ** -2)
+    slacks, pace = iter(SLACK if is_rough else ()), 1.0
+    for number in range(rounds):
+        if not tangent.reaches(values):
+            fresh = Tangent.at(values, templates)
+            # A variance that kept following the labels could keep the fit from settling.
+            keeps_variance = not is_rough or number > MAX_ROUNDS // 3
+            tangent = fresh._replace(variance=tangent.variance) if keeps_variance else fresh
+        slack = next(slacks, 0.0)
+        rows, model, misses = linearised(values, tuple(tangent), grid, data, slack)
+        if "alpha_fe" not in changed:
+            priors.centre[ALPHA_FE] = labels.usual_alpha(values[FEH])
+        if "c_fe" not in changed:
+            priors.centre[C_FE] = labels.usual_carbon(values[LOGG])
+            priors.high[C_FE] = labels.most_carbon(values[FEH])
+        products = rows @ rows.T
+        information, precision, pull, gain, pace = steps.take_step(
+            products, priors.table, values, previous, pace
         )
-        matrix = products[:, :-1, :-1] * np.outer(units, units)
-        # Single precision can leave a nearly singular matrix indefinite.
-        np.einsum("nii->ni", matrix)[...] *= 1 + 1e-5
-        return matrix + np.diag(self.precision), products[:, :-1, -1] * units
-
-    def _fit_continuum(self, parameters: Floats) -> None:
-        parameters[:, self.smooth.start] = 1
-        matrix, gradient = self._equations(np.arange(len(parameters)), parameters, slack=1.0)
-        step = np.linalg.solve(matrix[:, self.smooth, self.smooth], gradient[:, self.smooth, None])
-        parameters[:, self.smooth] += step[..., 0]
-
-    def _bounded_step(self, here: Floats, matrix: Floats, gradient: Floats) -> Floats:
-        """Labels that press against the edge of the grid stay there, and the rest move on."""
-        labels, push = here[:, LABELS], gradient[:, LABELS]
-        stuck = ((labels <= LOW) & (push < 0)) | ((labels >= HIGH) & (push > 0))
-        held = matrix.copy()
-        np.einsum("nii->ni", held)[:, LABELS] *= np.where(stuck, 1e9, 1)
-        step = np.linalg.solve(held, gradient[..., None])[..., 0]
-        excess = np.abs(step[:, :FIRST_LINEAR] / LARGEST_STEP).max(axis=1)
-        return np.asarray(step / np.maximum(excess, 1)[:, None])
+        if not slack and gain < CONVERGED:
+            break
+    return Solution(values, tangent, model, misses, products, information, precision, pull, gain)

@@ -83,8 +83,8 @@ def _low_resolution(
     labels: PathLike | None,
     out: Path,
 ) -> None:
-    from fibrecat.analysis.synthesis.correction import Library
     from fibrecat.analysis.synthesis.lowres_build import build_low_resolution
+    from fibrecat.analysis.synthesis.lowres_library import Library
     from fibrecat.ingest.readers.references import read_library
 
     real, files = None, []

@@ -22,6 +22,7 @@ class Flag(IntFlag):
     TOO_HOT = 1 << 13
     TOO_COOL = 1 << 14
     VEILED = 1 << 15
+    NORMALISED = 1 << 16
 
     def when(self, condition: object) -> int:
         return self.value if condition else 0
@@ -44,9 +45,10 @@ MEANINGS = {
     Flag.TOO_HOT: "Hotter than the models: an A or B star or a white dwarf",
     Flag.TOO_COOL: "Cooler than the models: an M star",
     Flag.VEILED: "Light without the star's lines, as from a companion or the sky, weakens them all",
+    Flag.NORMALISED: "Dividing out the continuum may have cut the line wings that give Teff",
 }
 # Doubts about parameters alone. A velocity that has no other flag counts towards its star's.
-ONLY_PARAMETERS = Flag.GRID_EDGE | Flag.UNRELIABLE_REGION | Flag.VEILED
+ONLY_PARAMETERS = Flag.GRID_EDGE | Flag.UNRELIABLE_REGION | Flag.VEILED | Flag.NORMALISED
 
 
 def flag_names(bits: int) -> list[str]:

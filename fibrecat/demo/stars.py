@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from fibrecat.analysis.rv import model as low
+from fibrecat.analysis.rv.labels import completed
+from fibrecat.analysis.rv.model import load_model
+from fibrecat.analysis.rv.templates import VIRUS
 from fibrecat.core import virus
 from fibrecat.core.arrays import Floats
 from fibrecat.core.wavelengths import C_KMS
@@ -27,9 +29,8 @@ def random_parameters(count: int, rng: np.random.Generator) -> pd.DataFrame:
 
 def virus_flux(stars: pd.DataFrame, barycorr: float = 0.0) -> Floats:
     """In 1e-17 erg/s/cm²/Å, for each star's parameters, velocity and G magnitude."""
-    spread = low.LineSpread(fwhm=virus.QUOTED_AT / virus.RESOLVING_POWER)
-    templates = low.load_model().templates(spread)
-    spectra = np.exp(templates.emulator(stars[["teff", "logg", "feh"]].to_numpy()))
+    templates = load_model().templates(VIRUS)
+    spectra = templates.flux(completed(stars))
     factors = (1 + stars["rv"] / C_KMS) / (1 + barycorr / C_KMS)
     pairs = zip(factors, spectra, strict=True)
     flux = np.array([np.interp(virus.WAVELENGTH / z, templates.wavelength, s) for z, s in pairs])

@@ -62,7 +62,7 @@ def write_browser(
             part = mapped.iloc[start : start + PER_FILE]
             spectra = load_spectra(catalogue.connection, part["spectrum_id"].tolist())
             rest = rest_frame(spectra, part["shift"].to_numpy(), CandidatesSettings())
-            fitted = model_spectra(model, part[["teff", "logg", "feh"]].to_numpy())
+            fitted = model_spectra(model, part)
             levels = (np.stack([rest.flux, fitted], axis=1) * LEVELS_PER_UNIT).round().clip(0, 254)
             levels[:, 0][rest.weight == 0] = 255
             packed = base64.b64encode(levels.astype(np.uint8).tobytes()).decode()
