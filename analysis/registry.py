@@ -1,73 +1,66 @@
 """The analyses, in the order in which they run. This module imports nothing heavy."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
+from functools import cache
 from pathlib import Path
-from typing import Any
 
+from fibrecat.analysis import zero_points
+from fibrecat.analysis.candidates import job as candidates
+from fibrecat.analysis.protocols import BatchJob, FitJob, Job, SurveyJob
+from fibrecat.analysis.rv import job as rv
+from fibrecat.analysis.uves import gravities
+from fibrecat.analysis.uves import job as uves
 from fibrecat.core.checksums import file_checksum, fingerprint
 from fibrecat.core.errors import FibrecatError
 from fibrecat.core.settings import AnalysisSettings, Settings
 from fibrecat.core.spectrum import Resolution
 from fibrecat.db import versions
 from fibrecat.db.connection import Connection
+from fibrecat.db.queue import Unit
 from fibrecat.db.versions import Identity
 
-ROOT = Path(__file__).parents[1]
-SHARED_SCIENCE = (
-    "analysis/emulator.py",
-    "analysis/result.py",
-    "analysis/star.py",
-    "core/continuum.py",
-    "core/virus.py",
-    "core/wavelengths.py",
-)
 _FIRST_SEEN: dict[Path, str] = {}
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """The science is the package `analysis.NAME`, and its settings are the section NAME.
+    """Its settings are the section of its name, and its rows go to `table`, in schema `store`.
 
-    Its module `job` gives `model_of(settings)`, its model's path or None. An analysis of single
-    spectra has a `table`, and gives `batch_size(settings)` and `analyser(settings)`, which turns
-    spectra into dataclasses with that table's columns. One of the whole survey gives `run`.
-    Modules in `derived` give `update(connection, table, version)`, for rows that follow from
-    its results together with the rest of the catalogue.
+    It takes the spectra of one `resolution`, unless its `unit` is the star. Each of `derived`
+    keeps rows up to date that follow from a version's results and the rest of the catalogue.
     """
 
     name: str
-    resolution: Resolution
+    job: Job
+    resolution: Resolution | None
     table: str | None = None
-    derived: tuple[str, ...] = ()
-
-    @property
-    def job(self) -> Any:
-        return import_module(f"fibrecat.analysis.{self.name}.job")
+    derived: tuple[Callable[[Connection, str, int], None], ...] = ()
+    unit: Unit = Unit.SPECTRUM
 
     def section(self, settings: Settings) -> AnalysisSettings:
-        chosen: AnalysisSettings = getattr(settings, self.name)
+        chosen: AnalysisSettings = getattr(settings, self.name, AnalysisSettings())
         return chosen
 
-    def update_derived(self, connection: Connection, version: int) -> None:
-        for module in self.derived:
-            import_module(f"fibrecat.analysis.{module}").update(connection, self.table, version)
+    def is_outdated(self, connection: Connection, version: int) -> bool:
+        return False
 
     def identity(self, settings: Settings) -> Identity:
         """Files count by content, so that machines with different paths agree."""
-        from fibrecat.analysis.modelfile import read_about
-
-        own = sorted((ROOT / "analysis" / self.name).glob("*.py"))
-        sources = [_checksum(path) for path in (*own, *(ROOT / p for p in SHARED_SCIENCE))]
         chosen = self.section(settings).model_dump(exclude={"model"})
         model = self.job.model_of(settings)
-        checksum, physics = (_checksum(model), read_about(model)["physics"]) if model else ("", "")
-        if chosen.get("engine") == "sme":
-            physics = "NLTE" if chosen["nlte"] else "LTE"
-        chosen = {key: _portable(value) for key, value in chosen.items()}
-        revision = fingerprint(sources)[:12]
-        return Identity(self.name, self.resolution, revision, chosen, checksum, physics)
+        return Identity(
+            self.name,
+            self.job.REVISION,
+            {key: _portable(value) for key, value in chosen.items()},
+            _checksum(model) if model else "",
+            self.job.physics(settings),
+            _source_checksum(),
+            self.unit,
+            self.resolution,
+            self.table,
+        )
 
     def confirm(self, connection: Connection, settings: Settings, version: int) -> None:
         """Refuse to write under a version that is not what this process would compute."""
@@ -78,8 +71,36 @@ class Analysis:
             )
 
 
+@dataclass(frozen=True)
+class InBatches(Analysis):
+    job: BatchJob
+
+
+@dataclass(frozen=True)
+class Fitter(InBatches):
+    job: FitJob
+
+
+@dataclass(frozen=True)
+class WholeSurvey(Analysis):
+    job: SurveyJob
+
+    def is_outdated(self, connection: Connection, version: int) -> bool:
+        return self.job.is_outdated(connection, version)
+
+
+@cache
+def _source_checksum() -> str:
+    """Of the code that can affect numbers, as provenance only."""
+    package = Path(__file__).parents[1]
+    sources = sorted(
+        path for part in ("analysis", "core") for path in (package / part).rglob("*.py")
+    )
+    return fingerprint([file_checksum(path) for path in sources])[:12]
+
+
 def _checksum(path: Path) -> str:
-    """A process keeps the code and models that it has loaded, whatever becomes of their files."""
+    """A process keeps the models that it has loaded, whatever becomes of their files."""
     if _FIRST_SEEN.setdefault(path, checksum := file_checksum(path)) != checksum:
         raise FibrecatError(f"{path} has changed. Restart the workers on {os.uname().nodename}.")
     return checksum
@@ -91,13 +112,14 @@ def _portable(value: object) -> object:
     return f"sha256:{_checksum(value)}" if isinstance(value, Path) else value
 
 
-ANALYSES = {
+ANALYSES: dict[str, Analysis] = {
     analysis.name: analysis
     for analysis in (
-        Analysis("rv", Resolution.LOW, "store.radial_velocities", ("zero_points",)),
-        Analysis("candidates", Resolution.LOW),
-        Analysis(
-            "uves", Resolution.HIGH, "store.uves_parameters", ("zero_points", "uves.gravities")
+        Fitter("rv", rv, Resolution.LOW, "radial_velocities", (zero_points.update,)),
+        WholeSurvey("candidates", candidates, Resolution.LOW),
+        Fitter(
+            "uves", uves, Resolution.HIGH, "uves_parameters", (zero_points.update, gravities.update)
         ),
     )
 }
+FITTERS = {a.resolution: a for a in ANALYSES.values() if isinstance(a, Fitter)}

@@ -1,4 +1,4 @@
-"""A worker: claims batches of pending spectra, analyses them and stores the rows."""
+"""A worker: claims batches of pending spectra or stars, analyses them and stores the rows."""
 
 import faulthandler
 import os
@@ -10,15 +10,15 @@ from typing import Any
 
 import psycopg
 
-from fibrecat.analysis.registry import Analysis
+from fibrecat.analysis.registry import ANALYSES, InBatches
 from fibrecat.core.errors import describe
 from fibrecat.core.settings import Settings
 from fibrecat.db import queue
 from fibrecat.db.bulk import copy_in
 from fibrecat.db.connection import Connection, Database
 from fibrecat.db.patience import patiently
-from fibrecat.db.queue import Claimant
-from fibrecat.db.spectra import load_spectra
+from fibrecat.db.queue import Claimant, Unit
+from fibrecat.db.spectra import load_spectra, load_visits
 
 IDLE_S = 0.05
 
@@ -29,9 +29,15 @@ class Order:
 
     database: Database
     settings: Settings
-    analysis: Analysis
+    name: str
     version: int
     batch_size: int
+
+    @property
+    def analysis(self) -> InBatches:
+        analysis = ANALYSES[self.name]
+        assert isinstance(analysis, InBatches)
+        return analysis
 
 
 def drain(order: Order, _slot: int = 0) -> None:
@@ -70,18 +76,18 @@ def _process(
     analyse: Callable[[Sequence[Any]], Sequence[Any]],
     batch: list[int],
 ) -> None:
-    """If a batch breaks, its halves are tried, until the spectrum at fault stands alone."""
-    connection, section = claimant.connection, order.analysis.section(order.settings)
+    """If a batch breaks, its halves are tried, until the unit at fault stands alone."""
+    connection, analysis = claimant.connection, order.analysis
+    load = load_spectra if analysis.unit is Unit.SPECTRUM else load_visits
     try:
-        spectra = load_spectra(connection, batch, with_coverage=section.needs_coverage)
+        units = load(
+            connection, batch, with_coverage=analysis.section(order.settings).needs_coverage
+        )
         with _deadline(order.settings.work.timeout_s):
-            results = dict(zip(batch, analyse(spectra), strict=True))
+            results = dict(zip(batch, analyse(units), strict=True))
         with connection.transaction():
             if ours := sorted(claimant.finish(batch)):
-                names = vars(results[ours[0]])
-                rows = {name: [getattr(results[i], name) for i in ours] for name in names}
-                table = str(order.analysis.table)
-                copy_in(connection, table, {"spectrum_id": ours, **rows}, version=order.version)
+                _store(connection, order, {unit_id: results[unit_id] for unit_id in ours})
     except psycopg.OperationalError:
         raise
     except Exception as error:
@@ -92,6 +98,28 @@ def _process(
         with connection.transaction():
             reasons = dict.fromkeys(claimant.finish(batch), describe(error)[:500])
             queue.record_failures(connection, order.version, reasons)
+
+
+def _store(connection: Connection, order: Order, results: dict[int, Any]) -> None:
+    unit, table = order.analysis.unit, str(order.analysis.table)
+    details = [
+        name for name, v in vars(next(iter(results.values()))).items() if isinstance(v, tuple)
+    ]
+    tables = {table: list(results.items())}
+    for name in details:
+        tables[name] = [(i, row) for i, result in results.items() for row in getattr(result, name)]
+    for name, pairs in tables.items():
+        if unit is Unit.STAR:
+            query = f"DELETE FROM store.{name} WHERE version = %s AND source_id = ANY(%s::bigint[])"
+            connection.execute(query, [order.version, list(results)])
+        if pairs:
+            ids, rows = zip(*pairs, strict=True)
+            columns = {
+                c: [getattr(row, c) for row in rows] for c in vars(rows[0]) if c not in details
+            }
+            copy_in(connection, f"store.{name}", {unit.key: ids, **columns}, version=order.version)
+    if unit is Unit.SPECTRUM:
+        queue.touch_stars_of(connection, list(results))
 
 
 @contextmanager

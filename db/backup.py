@@ -1,99 +1,125 @@
-"""Backups, which also move a catalogue from one server to another."""
+"""Backups, which also move a catalogue from one server to another.
 
-import re
-import subprocess
-import tempfile
+They use binary COPY. pg_dump writes numbers as text, has no checksum, and as bundled has no TLS.
+"""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import Any
+
+from psycopg import sql
 
 from fibrecat.core.errors import BadInputError, FibrecatError
 from fibrecat.core.files import atomically
-from fibrecat.db.clients import client_environment, public_url
-from fibrecat.db.connection import Database, revision, scalar
-from fibrecat.db.embedded import program
-from fibrecat.db.members import share_everything
+from fibrecat.core.parallel import usable_cores
+from fibrecat.db import dumps
+from fibrecat.db.archive import BLOCK_BYTES, Block, Reader, Writer, is_archive
+from fibrecat.db.connection import Connection, Database, revision, scalar
+from fibrecat.db.migrate import latest_revision
+from fibrecat.db.statements import statement
+from fibrecat.db.views import create_vac
 
-# Servers before 17 reject the first. Debian's 15.20 dumps the second, which others reject.
-UNPORTABLE = re.compile(
-    rb"(?m)^(SET transaction_timeout = 0|ALTER TABLE ONLY .* SET \(pg_attver=\d+\));$"
-)
+PART_BYTES, MOST_STREAMS = 64_000_000, 4
 IS_IN_USE = """SELECT EXISTS (TABLE store.inputs) OR EXISTS (TABLE store.releases)
                    OR EXISTS (TABLE store.gaia_tiles)"""
+CLEAR = "DROP SCHEMA IF EXISTS vac, store CASCADE;"
+# Each table in parts, as ranges of its pages.
+PARTS = """SELECT oid::regclass::text, first, first + step
+           FROM pg_class, LATERAL (
+               SELECT pg_relation_size(oid) / current_setting('block_size')::integer + 1 AS pages
+           ) AS size, greatest(1, pages / (1 + pg_table_size(oid) / %s)) AS step,
+           generate_series(0, pages, step) AS first
+           WHERE relkind = 'r' AND relnamespace IN (
+               SELECT oid FROM pg_namespace WHERE nspname = ANY(%s))
+             AND first < pages
+           ORDER BY 1, 2"""
 
 
 def write_backup(database: Database, path: Path) -> None:
     if path.exists():
         raise FibrecatError(f"{path} exists. A backup never replaces a file.")
-    with database.connect_as_is() as connection, atomically(path) as draft:
+    with (
+        database.connect_as_is() as connection,
+        atomically(path) as draft,
+        draft.open("wb") as file,
+    ):
         if revision(connection) is None:
             raise FibrecatError("The database holds no catalogue to back up.")
-        # The list of releases and the dump must come from one moment.
-        connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL search_path = ''")
+        connection.execute("LOCK store.alembic_version IN ROW SHARE MODE")  # against an upgrade
         snapshot = scalar(connection, "SELECT pg_export_snapshot()")
-        releases = [row[0] for row in connection.execute("SELECT name FROM store.releases")]
-        command = [program("pg_dump"), "--format=custom", "--compress=0", f"--file={draft}"]
-        command += [f"--schema={name}" for name in ("store", "vac", *releases)]
-        command += [f"--snapshot={snapshot}", public_url(database)]
-        done = subprocess.run(
-            command, env=client_environment(database), capture_output=True, text=True, check=False
-        )
-        if done.returncode:
-            raise FibrecatError(f"The backup failed: {done.stderr.strip()}")
+        schemas = [
+            "store",
+            *(row[0] for row in connection.execute("SELECT name FROM store.releases")),
+        ]
+        definitions = connection.execute(statement("definitions"), {"schemas": schemas}).fetchall()
+        parts = connection.execute(PARTS, [PART_BYTES, schemas]).fetchall()
+        writer, streams = Writer(file), min(usable_cores(), MOST_STREAMS)
+        with ThreadPoolExecutor(streams) as pool:
+            shares = [parts[i::streams] for i in range(streams)]
+            copied = list(pool.map(partial(_copy_out, database, snapshot, writer), shares))
+        rows = [copied[i % streams][i // streams] for i in range(len(parts))]
+        writer.finish({"revision": revision(connection), "definitions": definitions, "rows": rows})
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _copy_out(
+    database: Database, snapshot: str, writer: Writer, parts: list[Any]
+) -> list[tuple[str, list[Block]]]:
+    """Each part's table and blocks, all from one moment."""
+    copied = []
+    with database.connect_as_is() as connection:
+        connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        connection.execute(sql.SQL("SET TRANSACTION SNAPSHOT {}").format(snapshot))
+        for table, first, last in parts:
+            rows = f"SELECT * FROM {table} WHERE ctid >= '({first},0)' AND ctid < '({last},0)'"
+            blocks, pending = [], bytearray()
+            with connection.cursor().copy(f"COPY ({rows}) TO STDOUT (FORMAT binary)") as copy:
+                for row in copy:
+                    pending += row
+                    if len(pending) >= BLOCK_BYTES:
+                        blocks.append(writer.add(pending))
+                        pending.clear()
+            copied.append((table, [*blocks, *([writer.add(pending)] if pending else [])]))
+    return copied
 
 
 def restore_backup(database: Database, path: Path) -> None:
     """In one transaction, and only into a database that holds nothing that could be lost."""
-    listing = subprocess.run(
-        [program("pg_restore"), "--list", path.absolute()], capture_output=True, check=False
-    )
-    if b" store alembic_version " not in listing.stdout:
-        raise BadInputError(f"{path}: is not a backup made by `fibrecat db backup`")
+    if not (is_archive(path) or dumps.is_dump(path)):
+        raise BadInputError(f"{path}: is not a backup made by `fibrecat db backup`, or is damaged")
     with database.connect_as_is() as connection:
         is_migrated = revision(connection) is not None
         if is_migrated and scalar(connection, IS_IN_USE):
             raise FibrecatError("The database already holds a catalogue. Use an empty one.")
-        first = b"DROP SCHEMA IF EXISTS vac, store CASCADE;\n" if is_migrated else b""
-        _replay(database, path, first)
-        share_everything(connection)
+        if is_archive(path):
+            with Reader(path) as reader, connection.transaction():
+                if is_migrated:
+                    connection.execute(CLEAR)
+                _load(connection, reader)
+        else:
+            dumps.replay(database, path, CLEAR.encode() if is_migrated else b"")
         connection.execute("ANALYZE")
 
 
-def _replay(database: Database, path: Path, first: bytes) -> None:
-    """Through psql, so that lines which only some servers accept can be left out."""
-    dump = [program("pg_restore"), "--no-owner", "--no-privileges", "--file=-"]
-    dump += [str(path.absolute())]
-    tables = subprocess.run([*dump, "--section=pre-data"], capture_output=True, check=False)
-    if tables.returncode:
-        raise BadInputError(f"{path}: is damaged, and nothing was changed")
-    first += UNPORTABLE.sub(b"", tables.stdout)
-    dump += ["--section=data", "--section=post-data"]
-    load = [program("psql"), "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1"]
-    load += [public_url(database)]
-    pipe = subprocess.PIPE
-    with (
-        tempfile.TemporaryFile() as log,
-        subprocess.Popen(dump, stdout=pipe, stderr=log) as source,
-        subprocess.Popen(
-            load,
-            stdin=pipe,
-            stdout=subprocess.DEVNULL,
-            stderr=log,
-            env=client_environment(database),
-            bufsize=0,
-        ) as target,
-    ):
-        assert source.stdout is not None
-        assert target.stdin is not None
-        try:
-            opening = UNPORTABLE.sub(b"", source.stdout.read(1 << 16), count=1)
-            target.stdin.write(b"BEGIN; SET client_min_messages = error;\n" + first + opening)
-            while block := source.stdout.read(1 << 20):
-                target.stdin.write(block)
-            if source.wait() == 0:
-                target.stdin.write(b"COMMIT;\n")
-        except BrokenPipeError:
-            source.kill()
-        target.stdin.close()
-        if target.wait() or source.wait():
-            log.seek(0)
-            cause = log.read(600).decode(errors="replace").strip()
-            raise FibrecatError(f"{path}: could not be restored, and nothing was changed ({cause})")
+def _load(connection: Connection, reader: Reader) -> None:
+    contents = reader.contents
+    if contents["revision"] > latest_revision():
+        raise FibrecatError(f"The backup has schema {contents['revision']}. Update fibrecat.")
+
+    def define(after_rows: bool) -> None:
+        chosen = [text for is_after, text in contents["definitions"] if is_after == after_rows]
+        connection.execute(";\n".join(chosen).encode())
+
+    connection.execute("SET LOCAL check_function_bodies = off")
+    define(after_rows=False)
+    for table, blocks in contents["rows"]:
+        with connection.cursor().copy(f"COPY {table} FROM STDIN (FORMAT binary)") as copy:
+            for block in blocks:
+                copy.write(reader.block(*block))
+    define(after_rows=True)
+    if contents["revision"] == latest_revision():  # or else the upgrade makes it
+        create_vac(connection)

@@ -1,9 +1,12 @@
 """PostgreSQL's client programs, which get passwords by the environment and never as arguments."""
 
 import os
+import shutil
+from pathlib import Path
 from typing import NoReturn
 from urllib.parse import quote, urlencode
 
+import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from fibrecat.db.connection import Database
@@ -23,11 +26,27 @@ def public_url(database: Database) -> str:
     return f"postgresql://{user}{host}/{name}?{options}".removesuffix("?")
 
 
+def _libpq_with_tls() -> Path | None:
+    """The bundled programs' own library has no TLS, but on Linux psycopg's can take its place."""
+    folder = Path(psycopg.__file__).parents[1] / "psycopg_binary.libs"
+    return next(folder.glob("libpq*.so*"), None)
+
+
+def psql() -> str:
+    return program("psql") if _libpq_with_tls() else shutil.which("psql") or program("psql")
+
+
 def client_environment(database: Database) -> dict[str, str]:
-    password = conninfo_to_dict(database.address()).get("password")
-    return dict(os.environ) | ({"PGPASSWORD": str(password)} if password else {})
+    environment = dict(os.environ)
+    if password := conninfo_to_dict(database.address()).get("password"):
+        environment["PGPASSWORD"] = str(password)
+    if library := _libpq_with_tls():
+        folders = filter(None, [str(library.parent), os.environ.get("LD_LIBRARY_PATH")])
+        environment |= {"LD_PRELOAD": library.name, "LD_LIBRARY_PATH": ":".join(folders)}
+    return environment
 
 
 def shell(database: Database) -> NoReturn:
+    database.connect().close()
     environment = client_environment(database) | {"PGOPTIONS": "-c search_path=vac,public"}
-    os.execve(program("psql"), ["psql", public_url(database)], environment)
+    os.execve(psql(), ["psql", public_url(database)], environment)

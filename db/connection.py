@@ -1,8 +1,10 @@
 """Connections to a catalogue, and the few helpers that every query wants."""
 
-import hashlib
 import re
+import secrets
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,12 +13,13 @@ import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 
+from fibrecat.core.checksums import fingerprint
 from fibrecat.core.errors import FibrecatError, UsageError
+from fibrecat.db import migrate
 from fibrecat.db.embedded import EmbeddedServer
 
 Connection = psycopg.Connection[Any]
 Query = str | sql.SQL | sql.Composed
-MIGRATIONS = Path(__file__).parent / "migrations"
 RECOVERY_S = 20  # how long to wait for a server that says it will soon be ready
 _RECOVERING = re.compile(r"the database system is (starting|in recovery|not yet)")
 _OPTIONS: dict[str, Any] = {
@@ -28,6 +31,9 @@ _OPTIONS: dict[str, Any] = {
     "keepalives_interval": 10,
     "keepalives_count": 6,
 }
+_IS_MEMBER = (
+    "SELECT NOT has_schema_privilege(oid, 'USAGE') FROM pg_namespace WHERE nspname = 'store'"
+)
 _SESSION = """SET jit = off; SET timezone = 'UTC'; SET extra_float_digits = 1;
     SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6"""
 
@@ -73,21 +79,16 @@ class Database:
     def connect(self) -> Connection:
         """An empty database is migrated; one with another schema is refused."""
         connection = self.connect_as_is()
-        found, wanted = revision(connection), latest_revision()
+        if scalar(connection, _IS_MEMBER):  # who may not look, and cannot write
+            return connection
+        found, wanted = revision(connection), migrate.latest_revision()
         if found is None:
-            from fibrecat.db.migrate import upgrade
-
-            upgrade(self)
+            migrate.upgrade(self.connect_as_is)
         elif found != wanted:
             connection.close()
             way_out = "Run `fibrecat db upgrade`." if found < wanted else "Update fibrecat."
             raise FibrecatError(f"The database has schema {found}, not {wanted}. {way_out}")
         return connection
-
-
-def latest_revision() -> str:
-    """From the file names, because importing Alembic would slow every command."""
-    return max(path.name[:4] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
 def revision(connection: Connection) -> str | None:
@@ -103,11 +104,27 @@ def scalar(connection: Connection, query: Query, *parameters: object) -> Any:
     return None if row is None else row[0]
 
 
-def lock_key(name: str) -> int:
-    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
+@contextmanager
+def read_only(connection: Connection) -> Iterator[None]:
+    """A transaction for a user's statement, which finds `vac` first and can change nothing."""
+    with connection.transaction(force_rollback=True):
+        # After its first query a transaction can no longer be made writable.
+        connection.execute("SET TRANSACTION READ ONLY; SET LOCAL search_path = vac, public; SELECT")
+        yield
 
 
-def lock(connection: Connection, name: str, *, shared: bool = False) -> None:
-    """Wait for a named advisory lock, and hold it until the transaction ends."""
-    function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
-    connection.execute(f"SELECT {function}(%s::bigint)", [lock_key(name)])
+def lock(connection: Connection, name: str) -> None:
+    """Wait for a named lock, and hold it until the transaction ends.
+
+    It is a key that others cannot insert meanwhile. Any member could take an advisory lock.
+    """
+    key = fingerprint(name)
+    connection.execute("INSERT INTO store.locks VALUES (%s)", [key])
+    connection.execute("DELETE FROM store.locks WHERE name = %s", [key])
+
+
+def name_session(connection: Connection) -> int:
+    """A number by which others can tell whether this connection lives (see `vac.is_alive`)."""
+    session = secrets.randbits(63)
+    connection.execute("SELECT set_config('application_name', %s, false)", [f"fibrecat {session}"])
+    return session

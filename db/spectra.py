@@ -1,55 +1,102 @@
-"""Storing, superseding and loading spectra."""
+"""Storing and loading spectra."""
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from fibrecat.core.arrays import Floats
+from fibrecat.core.identity import description_key, observation_key
+from fibrecat.core.names import star_key
 from fibrecat.core.spectrum import Frame, Resolution, Spectrum
-from fibrecat.db import queue
 from fibrecat.db.bulk import array_cursor, copy_in, new_ids
 from fibrecat.db.connection import Connection
 
 _ARRAYS = ("flux", "flux_err", "coverage", "continuum")
-_SCALARS = ["name", "object", "exposure", "instrument", "resolving_power", "barycorr"]
-_SCALARS += ["shot_id", "ra", "dec", "mjd", "contamination", "flags"]
+_SCALARS = ["object", "instrument", "resolving_power", "barycorr", "shot_id", "ra", "dec", "mjd"]
+_SCALARS += ["contamination", "flags"]
 
 
-def add_spectra(
+@dataclass(frozen=True)
+class Origin:
+    """The input that spectra come from, and a second one if they join two chips."""
+
+    input_id: int
+    second_input_id: int | None = None
+    is_export: bool = False
+
+
+@dataclass(frozen=True)
+class Visits:
+    """A star's current spectra."""
+
+    source_id: int
+    spectra: list[Spectrum]
+
+
+def store_spectra(
     connection: Connection,
     spectra: Sequence[Spectrum],
-    resolution: Resolution,
+    origin: Origin,
+    observations: Sequence[bytes] | None = None,
+) -> tuple[list[int], int]:
+    """Each spectrum's id, and how many were new. One that is stored already keeps its results."""
+    observations = observations or [observation_key(spectrum) for spectrum in spectra]
+    ratios = [spectrum.snr for spectrum in spectra]
+    pairs = zip(spectra, ratios, strict=True)
+    descriptions = [description_key(spectrum, snr, origin.is_export) for spectrum, snr in pairs]
+    stored = connection.execute(
+        """SELECT description, spectrum_id
+           FROM store.spectra LEFT JOIN store.chosen USING (spectrum_id)
+           WHERE observation = ANY(%b) ORDER BY is_current NULLS FIRST, spectrum_id""",
+        [list(observations)],
+        prepare=False,
+    )
+    known: dict[bytes, int] = dict(stored.fetchall())
+    if new := {key: i for i, key in enumerate(descriptions) if key not in known}:
+        ids = new_ids(connection, "store.spectra", "spectrum_id", len(new))
+        known.update(zip(new, ids, strict=True))
+        keys = {"observation": observations, "description": descriptions, "snr": ratios}
+        columns = {name: [values[i] for i in new.values()] for name, values in keys.items()}
+        _insert(
+            connection, [spectra[i] for i in new.values()], {"spectrum_id": ids, **columns}, origin
+        )
+    return [known[key] for key in descriptions], len(new)
+
+
+def _insert(
+    connection: Connection, spectra: list[Spectrum], columns: dict[str, Any], origin: Origin
+) -> None:
+    columns = columns | {name: [getattr(s, name) for s in spectra] for name in (*_SCALARS, "name")}
+    columns["frame"] = [s.frame.value for s in spectra]
+    columns["resolution"] = [s.resolution.value for s in spectra]
+    columns["object_key"] = [s.object and star_key(s.object) for s in spectra]
+    columns["coverage"] = [None if s.coverage is None else np.median(s.coverage) for s in spectra]
+    inputs = {"input_id": origin.input_id, "second_input_id": origin.second_input_id}
+    copy_in(connection, "store.spectra", columns, **inputs)
+    arrays: dict[str, Any] = {name: [getattr(s, name) for s in spectra] for name in _ARRAYS}
+    arrays["grid_id"] = _grid_ids(connection, [s.wavelength for s in spectra])
+    copy_in(connection, "store.spectrum_data", {"spectrum_id": columns["spectrum_id"], **arrays})
+
+
+def record_sightings(
+    connection: Connection,
     input_id: int,
-    second_input_id: int | None = None,
-) -> list[int]:
-    """Store spectra, link those that name a Gaia source, and queue them. Needs a transaction."""
-    ids = new_ids(connection, "store.spectra", "spectrum_id", len(spectra))
-    described = {name: [getattr(s, name) for s in spectra] for name in (*_SCALARS, "snr")}
-    described["frame"] = [s.frame.value for s in spectra]
-    described["coverage"] = [None if s.coverage is None else np.median(s.coverage) for s in spectra]
-    copy_in(
-        connection,
-        "store.spectra",
-        {"spectrum_id": ids, **described},
-        resolution=resolution.value,
-        input_id=input_id,
-        second_input_id=second_input_id,
-    )
-    arrays = {name: [getattr(s, name) for s in spectra] for name in _ARRAYS}
-    grids = _grid_ids(connection, [s.wavelength for s in spectra])
-    copy_in(connection, "store.spectrum_data", {"spectrum_id": ids, "grid_id": grids, **arrays})
-    connection.execute(
-        """INSERT INTO store.spectrum_links (spectrum_id, source_id, gaia_release)
-           SELECT id, source, gaia_release
-           FROM unnest(%s::bigint[], %s::bigint[]) AS given (id, source), store.gaia_releases
-           WHERE source IS NOT NULL AND is_active""",
-        [ids, [s.source_id for s in spectra]],
-    )
-    tally = "INSERT INTO store.tallies (resolution, change) VALUES (%s, %s)"
-    connection.execute(tally, [resolution.value, len(ids)])
-    queue.add(connection, ids, resolution)
-    return ids
+    spectra: Sequence[Spectrum],
+    spectrum_ids: Sequence[int],
+    unfit: str | None = None,
+) -> None:
+    """Note that an input holds these spectra. They show once the catalogue has been settled."""
+    rows = {
+        "spectrum_id": spectrum_ids,
+        "name": [s.name for s in spectra],
+        "exposure": [s.exposure for s in spectra],
+        "given_id": [s.source_id for s in spectra],
+        "given_release": [s.gaia_release for s in spectra],
+    }
+    copy_in(connection, "store.sightings", rows, input_id=input_id, unfit=unfit)
 
 
 def _grid_ids(connection: Connection, grids: list[Floats]) -> list[int]:
@@ -65,33 +112,19 @@ def _grid_ids(connection: Connection, grids: list[Floats]) -> list[int]:
     return [known[checksum] for checksum in checksums]
 
 
-def supersede(connection: Connection, spectrum_ids: Sequence[int]) -> None:
-    """Take spectra out of the catalogue. Their rows stay, for releases and old versions."""
-    if not spectrum_ids:
-        return
-    connection.execute(
-        """WITH gone AS (
-               INSERT INTO store.superseded SELECT unnest(%s::bigint[])
-               ON CONFLICT DO NOTHING RETURNING spectrum_id)
-           INSERT INTO store.tallies (resolution, change)
-           SELECT resolution, -count(*) FROM gone JOIN store.spectra USING (spectrum_id)
-           GROUP BY resolution""",
-        [list(spectrum_ids)],
-    )
-    queue.remove(connection, spectrum_ids)
-
-
 def load_spectra(
     connection: Connection, spectrum_ids: Sequence[int], *, with_coverage: bool = False
 ) -> list[Spectrum]:
     """In the order asked for. Spectra on one grid share one wavelength array."""
     cursor = array_cursor(connection)
     rows = cursor.execute(
-        f"""SELECT grid_id, flux, flux_err, CASE WHEN %s THEN d.coverage END, frame,
+        f"""SELECT grid_id, flux, flux_err, CASE WHEN %s THEN d.coverage END, frame, resolution,
+                   coalesce(c.name, s.name), c.source_id,
                    {", ".join(f"s.{name}" for name in _SCALARS)}
             FROM unnest(%s::bigint[]) WITH ORDINALITY AS wanted (spectrum_id, place)
             JOIN store.spectra AS s USING (spectrum_id)
             JOIN store.spectrum_data AS d USING (spectrum_id)
+            LEFT JOIN store.chosen AS c USING (spectrum_id)
             ORDER BY place""",
         [with_coverage, list(spectrum_ids)],
     ).fetchall()
@@ -100,12 +133,25 @@ def load_spectra(
     grids = {grid_id: wavelength.astype(float) for grid_id, wavelength in stored}
     return [
         Spectrum(
-            wavelength=grids[grid_id],
-            flux=flux,
-            flux_err=flux_err,
-            coverage=coverage,
+            name,
+            grids[grid_id],
+            flux,
+            flux_err,
+            coverage,
             frame=Frame(frame),
+            resolution=Resolution(resolution),
+            source_id=source_id,
             **dict(zip(_SCALARS, scalars, strict=True)),
         )
-        for grid_id, flux, flux_err, coverage, frame, *scalars in rows
+        for grid_id, flux, flux_err, coverage, frame, resolution, name, source_id, *scalars in rows
     ]
+
+
+def load_visits(
+    connection: Connection, source_ids: Sequence[int], *, with_coverage: bool = False
+) -> list[Visits]:
+    query = """SELECT spectrum_id FROM vac.spectra WHERE source_id = ANY(%s::bigint[])
+               ORDER BY mjd, name"""
+    ids = [row[0] for row in connection.execute(query, [list(source_ids)])]
+    spectra = load_spectra(connection, ids, with_coverage=with_coverage)
+    return [Visits(star, [s for s in spectra if s.source_id == star]) for star in source_ids]

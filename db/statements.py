@@ -5,9 +5,13 @@ from importlib.resources import files
 
 from psycopg import sql
 
+from fibrecat.core.flags import ONLY_PARAMETERS
+
 
 @cache
 def statement(name: str, schema: str = "vac") -> sql.Composed:
     """The text of `db/sql/NAME.sql`, for `vac` or for a release's schema."""
     text = (files("fibrecat.db") / "sql" / f"{name}.sql").read_text(encoding="utf-8")
-    return sql.SQL(text).format(schema=sql.Identifier(schema))
+    return sql.SQL(text).format(
+        schema=sql.Identifier(schema), spoils_velocity=sql.Literal(~int(ONLY_PARAMETERS))
+    )

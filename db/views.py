@@ -5,7 +5,7 @@ from psycopg import sql
 from fibrecat.core.flags import MEANINGS
 from fibrecat.db.connection import Connection
 from fibrecat.db.glossary import RELATIONS, define
-from fibrecat.db.members import share_schema
+from fibrecat.db.members import renew_membership
 from fibrecat.db.statements import statement
 
 
@@ -22,6 +22,7 @@ def create_vac(connection: Connection) -> None:
         sql.SQL("CREATE SCHEMA vac"),
         sql.SQL("CREATE VIEW vac.flag_names (name, value, meaning) AS VALUES ") + flags,
         statement("sky"),
+        statement("helpers"),
         statement("views"),
         statement("spectrum_data"),
         sql.SQL("CREATE VIEW vac.stars AS\n") + statement("stars"),
@@ -29,7 +30,7 @@ def create_vac(connection: Connection) -> None:
     ):
         connection.execute(step)
     document(connection, "vac")
-    share_schema(connection, "vac")
+    renew_membership(connection)
 
 
 def document(connection: Connection, schema: str) -> None:

@@ -8,13 +8,13 @@ import re
 import signal
 import sys
 
-from fibrecat.core.errors import FibrecatError, UsageError, describe
-from fibrecat.core.parallel import one_thread_per_process
+from fibrecat.core.errors import FibrecatError, IncompleteError, UsageError, describe
+from fibrecat.core.parallel import ONE_THREAD
 from fibrecat.core.progress import say
 
 
 def main() -> None:
-    one_thread_per_process()
+    os.environ.update(ONE_THREAD)  # before NumPy is imported
     # Collecting garbage among the libraries' objects would add a third to a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
@@ -23,9 +23,13 @@ def main() -> None:
     arguments = _without_database(sys.argv[1:])
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     from fibrecat.commands import app
+    from fibrecat.commands.messages import show_messages
 
+    show_messages()
     try:
         app(arguments, prog_name="fibrecat")
+    except IncompleteError:  # each fault has been named already
+        sys.exit(1)
     except FibrecatError as error:
         say(describe(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,141 +1,106 @@
-"""What every kind of ingest shares: skipping unchanged files, and one transaction for each."""
+"""What every kind of ingest shares: skipping unchanged files, spreading the rest, and settling."""
 
+import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from psycopg import OperationalError
-
-from fibrecat.core.errors import describe
 from fibrecat.core.parallel import Pool
-from fibrecat.db.connection import Connection, Database, lock_key
+from fibrecat.db.connection import Connection, Database
+from fibrecat.db.statements import statement
 from fibrecat.db.statistics import refresh_statistics
-from fibrecat.ingest.inputs import store_input
-from fibrecat.ingest.loader import ArchiveError, Loader, NotYetError
-from fibrecat.ingest.readers.files import find_files
+from fibrecat.ingest.inputs import FileIngest, Outcome, State, full_stamp
+from fibrecat.ingest.loader import Loader
+from fibrecat.ingest.moves import forget_moved
+from fibrecat.ingest.settling import settle
+from fibrecat.ingest.statements import Statement, Stating, behind_their_copies
 
 # Connecting costs as much as reading a small file, so many files are shared out in groups.
 TASKS, FILES_PER_TASK = 200, 20
-
-
-class State(StrEnum):
-    ADDED = "added"
-    UNCHANGED = "unchanged"
-    WAITING = "waiting"
-    FAILED = "failed"
-    KNOWN_BAD = "still bad"
+# A long run shows its spectra as it goes, but spends at most this share of its time on that.
+SETTLE_EVERY_S, SETTLING_SHARE = 30.0, 0.05
 
 
 @dataclass(frozen=True)
-class Outcome:
-    path: Path
-    state: State
-    rows: int = 0
-    message: str | None = None
-    is_error: bool = False
+class Driver:
+    database: Database
+    loader: Loader
+    stating: Stating
+    pool: Pool
 
-
-def ingest(
-    database: Database, loader: Loader, paths: Sequence[Path], pool: Pool
-) -> Iterator[Outcome]:
-    with database.connect() as connection:
-        query = "SELECT path, stamp, state, input_id FROM store.files WHERE kind = %s"
-        seen = {path: rest for path, *rest in connection.execute(query, [loader.kind])}
-        outdated = loader.outdated(connection)
-    todo = []
-    for path in find_files(paths, loader.belongs):
-        stamp, state, input_id = seen.get(str(path), (None, None, None))
-        if state in (None, "waiting") or not path.exists() or stamp != loader.stamp(path):
-            todo.append(path)
-        elif state == "failed":
-            yield Outcome(path, State.KNOWN_BAD)
-        elif input_id in outdated:
-            todo.append(path)
-        else:
-            yield Outcome(path, State.UNCHANGED)
-    yield from _spread(database, loader, todo, pool, min(1 + len(todo) // TASKS, FILES_PER_TASK))
-    with database.connect() as connection:
+    def ingest(self, connection: Connection, files: Sequence[Path]) -> Iterator[Outcome]:
+        """Each file's outcome, as it is known."""
+        forget_moved(connection, self.loader.kind)
+        todo: list[Path] = []
+        yield from self._unchanged(connection, files, todo)
+        due = time.monotonic() + SETTLE_EVERY_S
+        for outcome in self._spread(todo, min(1 + len(todo) // TASKS, FILES_PER_TASK)):
+            yield outcome
+            if (start := time.monotonic()) > due:
+                settle(connection)
+                due = start + max(SETTLE_EVERY_S, (time.monotonic() - start) / SETTLING_SHARE)
+        if todo:
+            stated_now = {path for path in files if self.stating.concerns(path)}
+            behind = behind_their_copies(connection, self.loader.kind)
+            copies = replace(self, stating=Stating())._spread(
+                [p for p in behind if p not in stated_now], 1
+            )
+            yield from (outcome for outcome in copies if outcome.is_error)
+            forget_moved(connection, self.loader.kind)
+        settle(connection)
         refresh_statistics(connection)
 
+    def _unchanged(
+        self, connection: Connection, files: Sequence[Path], todo: list[Path]
+    ) -> Iterator[Outcome]:
+        """The outcomes of files that need no reading. The others are added to `todo`."""
+        query = "SELECT path, stamp, state, input_id, stated FROM store.files WHERE kind = %s"
+        seen = {path: rest for path, *rest in connection.execute(query, [self.loader.kind])}
+        outdated = self.loader.outdated(connection)
+        withdrawn = {row[0] for row in connection.execute(statement("withdrawn_inputs"))}
+        for path in files:
+            stamp, state, input_id, stated = seen.get(str(path), (None, "waiting", None, {}))
+            wanted = self.stating.amend(Statement(stated), path)
+            if (
+                state == "waiting"
+                or not path.exists()
+                or stamp != full_stamp(self.loader.stamp(path), wanted)
+            ):
+                todo.append(path)
+            elif state == "failed":
+                yield Outcome(path, State.KNOWN_BAD)
+            elif input_id in outdated:
+                todo.append(path)
+            else:
+                yield Outcome(path, State.WITHDRAWN if input_id in withdrawn else State.UNCHANGED)
 
-def _spread(
-    database: Database, loader: Loader, paths: Sequence[Path], pool: Pool, size: int
-) -> Iterator[Outcome]:
-    """In groups of `size`. A group that kills its process is tried again, a file at a time."""
-    groups = [paths[i : i + size] for i in range(0, len(paths), size)]
-    task = partial(_ingest_group, database, loader)
-    suspects: list[Path] = []
-    for group, outcomes in pool.map(task, groups, "Ingesting", if_fatal=lambda _: []):
-        yield from outcomes
-        suspects += [] if outcomes else group
-    if size > 1 and suspects:
-        yield from _spread(database, loader, suspects, pool, 1)
-        return
-    for path in suspects:
-        yield Outcome(path, State.FAILED, 0, "killed the process that read it, twice", True)
+    def _spread(self, paths: Sequence[Path], size: int) -> Iterator[Outcome]:
+        """In groups of `size`. A group that kills its process is tried again, a file at a time."""
+        groups = [
+            (self._narrowed(paths[i : i + size]), paths[i : i + size])
+            for i in range(0, len(paths), size)
+        ]
+        task = partial(_ingest_group, self.database, self.loader)
+        suspects: list[Path] = []
+        for (_, group), outcomes in self.pool.map(task, groups, "Ingesting", lambda _: []):
+            yield from outcomes
+            suspects += [] if outcomes else group
+        if size > 1 and suspects:
+            yield from self._spread(suspects, 1)
+            return
+        for path in suspects:
+            yield Outcome(path, State.FAILED, 0, "killed the process that read it, twice", True)
+
+    def _narrowed(self, paths: Sequence[Path]) -> Stating:
+        """So that a long table of names is not sent with every task."""
+        stated = self.stating.by_file
+        return replace(self.stating, by_file={p: stated[p] for p in paths if p in stated})
 
 
-def _ingest_group(database: Database, loader: Loader, paths: Sequence[Path]) -> list[Outcome]:
-    outcomes = []
+def _ingest_group(
+    database: Database, loader: Loader, group: tuple[Stating, Sequence[Path]]
+) -> list[Outcome]:
+    stating, paths = group
     with database.connect() as connection:
-        for path in paths:
-            key = lock_key(f"{loader.kind} {path}")
-            connection.execute("SELECT pg_advisory_lock(%s::bigint)", [key])
-            outcomes.append(_ingest_file(connection, loader, path))
-            connection.execute("SELECT pg_advisory_unlock(%s::bigint)", [key])
-    return outcomes
-
-
-def _ingest_file(connection: Connection, loader: Loader, path: Path) -> Outcome:
-    stamp = ""
-    try:
-        stamp = loader.stamp(path)
-        with loader.read(connection, path) as content, connection.transaction():
-            input_id, stored = store_input(connection, loader, path, content)
-            if loader.stamp(path) != stamp:
-                raise NotYetError("changed while it was read")
-            faults = _summary(stored.faults) if stored else None
-            _remember(connection, loader, path, stamp, "done", faults, input_id)
-    except NotYetError as error:
-        outcome = Outcome(path, State.WAITING, 0, str(error), isinstance(error, ArchiveError))
-    except OSError as error:
-        # A permission or a disk can be mended without the file changing: try again next time.
-        outcome, stamp = Outcome(path, State.FAILED, 0, error.strerror or str(error), True), ""
-    except OperationalError:
-        raise
-    except Exception as error:  # whatever one file causes must not stop the rest
-        outcome = Outcome(path, State.FAILED, 0, describe(error), True)
-        if not path.exists() or loader.stamp(path) != stamp:
-            outcome = Outcome(path, State.WAITING, 0, "changed while it was read")
-    else:
-        if stored is None:
-            return Outcome(path, State.UNCHANGED)
-        return Outcome(path, State.ADDED, stored.rows, faults, faults is not None)
-    if path.exists():
-        _remember(connection, loader, path, stamp, outcome.state.value, outcome.message, None)
-    return outcome
-
-
-def _summary(faults: Sequence[str]) -> str | None:
-    more = f"; and {len(faults) - 10} more" if len(faults) > 10 else ""
-    return f"left out {'; '.join(faults[:10])}{more}" if faults else None
-
-
-def _remember(
-    connection: Connection,
-    loader: Loader,
-    path: Path,
-    stamp: str,
-    state: str,
-    reason: str | None,
-    input_id: int | None,
-) -> None:
-    connection.execute(
-        """INSERT INTO store.files (kind, path, stamp, state, reason, input_id)
-           VALUES (%s, %s, %s, %s, %s, %s) ON CONFLICT (kind, path) DO UPDATE
-           SET stamp = excluded.stamp, state = excluded.state, reason = excluded.reason,
-               input_id = coalesce(excluded.input_id, files.input_id)""",
-        [loader.kind, str(path), stamp, state, reason and reason.replace("\0", ""), input_id],
-    )
+        return [FileIngest(connection, loader, stating, path).run() for path in paths]

@@ -1,92 +1,59 @@
-"""Reference values from other surveys, under their own column names and null markers."""
+"""Ingest of reference values from other surveys."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
-
-from fibrecat.core.checksums import file_checksum
-from fibrecat.core.errors import BadInputError
-from fibrecat.db.bulk import copy_in, new_ids
+from fibrecat.core.errors import UsageError
+from fibrecat.core.names import star_key
+from fibrecat.db.bulk import copy_in
 from fibrecat.db.connection import Connection
-from fibrecat.ingest.gaia import links
-from fibrecat.ingest.gaia.catalogue import hold_release
-from fibrecat.ingest.loader import Content, Loader, Stored
-from fibrecat.ingest.readers.files import has_suffix
-from fibrecat.ingest.readers.tables import TABLE_SUFFIXES, Column, off_the_sky, read_table
+from fibrecat.ingest.loader import Content, Options, Stored
+from fibrecat.ingest.readers.labels import read_labels
+from fibrecat.ingest.tables import TableLoader, content_checksum
 
-# Ours first, then LAMOST's, SEGUE's (SSPP), APOGEE's and VizieR's.
-COLUMNS = {
-    "name": Column("name", "text"),
-    "object": Column("object star hd", "text"),
-    "group": Column("group", "text"),
-    "ra": Column("ra plugra raj2000 radeg raicrs", "ra"),
-    "dec": Column("dec plugdec decj2000 dej2000 decdeg dedeg deicrs", "dec"),
-    "snr": Column("snr snrg"),
-    "rv": Column("rv elodiervfinal rvadop vhelioavg vhelio hrv radialvelocity"),
-    "rv_err": Column("rverr rverror erv elodiervfinalerr rvadopunc verr ehrv radialvelocityerror"),
-    "teff": Column("teff teffadop"),
-    "teff_err": Column("tefferr tefferror eteff teffadopunc"),
-    "logg": Column("logg loggadop"),
-    "logg_err": Column("loggerr loggerror elogg loggadopunc"),
-    "feh": Column("feh fehadop mh"),
-    "feh_err": Column("feherr feherror efeh fehadopunc mherr"),
-}
-# Outside these lie the null markers: -9999, -999, -99, -9.999, 0 K, 999999 and the like.
-PLAUSIBLE = {"rv": (-990, 990), "teff": (1000, 300_000), "logg": (-2, 9.9), "feh": (-8.9, 3)}
-VALUES = [*PLAUSIBLE, "group"]
-KEYS = ("source_id", "ra", "object", "name")
+KIND = "labels "
 
 
-def read_labels(path: Path, release: str) -> pd.DataFrame:
-    """An id column that names another Gaia release is passed over."""
-    ids = f"sourceid gaiasourceid gaia{release}sourceid gaia{release} gaiaid"
-    ids += " gaiaedr3sourceid" if release == "dr3" else ""  # these two share their ids
-    table = read_table(path, COLUMNS | {"source_id": Column(ids, "id")})
-    if not any(name in table for name in VALUES):
-        raise BadInputError("has none of the columns rv, teff, logg, feh and group")
-    if not any(key in table for key in KEYS) or ("ra" in table) != ("dec" in table):
-        raise BadInputError("needs a column source_id, object or name, or both ra and dec")
-    table = table.reindex(columns=["source_id", *COLUMNS])
-    for name, (low, high) in PLAUSIBLE.items():
-        given = table[name][table[name] > 0]
-        if name == "teff" and len(given) and (given < 100).all():
-            raise BadInputError(f"row {given.index[0]}: teff {given.iloc[0]} is not in kelvin")
-        table[name] = table[name].where(table[name].between(low, high))
-        error = table[f"{name}_err"]
-        table[f"{name}_err"] = error.where(table[name].notna() & (error > 0) & (error < high))
-    table.loc[off_the_sky(table), ["ra", "dec"]] = float("nan")
-    return table.assign(ra=table["ra"] % 360, snr=table["snr"].where(table["snr"] >= 0))
+def known_surveys(connection: Connection) -> dict[str, str]:
+    """Each survey's name as it was first spelt, by `survey_key`."""
+    query = """SELECT kind FROM store.inputs WHERE starts_with(kind, %(kind)s)
+               UNION SELECT kind FROM store.files WHERE starts_with(kind, %(kind)s) ORDER BY 1"""
+    names = [kind.removeprefix(KIND) for (kind,) in connection.execute(query, {"kind": KIND})]
+    return {survey_key(name): name for name in names}
+
+
+def survey_key(name: str) -> str:
+    return " ".join(name.casefold().split())
 
 
 @dataclass(frozen=True)
-class LabelLoader(Loader):
+class LabelLoader(TableLoader):
     survey: str
     noun = "labels"
 
+    @classmethod
+    def of(cls, connection: Connection, survey: str) -> "LabelLoader":
+        if not (key := survey_key(survey)):
+            raise UsageError("Give the survey a name.")
+        return cls(known_surveys(connection).get(key, survey.strip()))
+
     @property
     def kind(self) -> str:
-        return f"labels {self.survey}"
-
-    def belongs(self, path: Path) -> bool:
-        return has_suffix(path, TABLE_SUFFIXES)
+        return KIND + self.survey
 
     @contextmanager
-    def read(self, connection: Connection, path: Path) -> Iterator[Content]:
+    def read(self, connection: Connection, path: Path, options: Options) -> Iterator[Content]:
         def store(input_id: int) -> Stored:
-            release = hold_release(connection)
-            table = read_labels(path, release).dropna(subset=VALUES, how="all")
-            keyed = table[list(KEYS)].notna().any(axis=1)
-            faults = [f"row {row}, which names no star" for row in table.index[~keyed]]
-            ids = new_ids(connection, "store.labels", "label_id", int(keyed.sum()))
-            table = table[keyed].assign(label_id=ids)
-            values = dict(table.drop(columns="source_id").items())
-            copy_in(connection, "store.labels", values, input_id=input_id, survey=self.survey)
-            named = table[["label_id", "source_id"]].dropna()
-            copy_in(connection, "store.label_links", dict(named.items()), gaia_release=release)
-            links.link(connection, links.LABELS, input_id)
-            return Stored(len(table), faults)
+            labels = read_labels(path, options)
+            table = labels.table.rename(
+                columns={"source_id": "given_id", "gaia_release": "given_release"}
+            )
+            table["object_key"] = table["object"].astype(object).map(star_key, na_action="ignore")
+            rows = dict(table.items())
+            copy_in(connection, "store.labels", rows, input_id=input_id, survey=self.survey)
+            return Stored(len(table), labels.faults, labels.notes)
 
-        yield Content(file_checksum(path), store)
+        checksum = content_checksum(path)
+        yield Content(checksum, checksum, store)

@@ -11,6 +11,9 @@ from fibrecat.core.checksums import fingerprint
 from fibrecat.core.errors import FibrecatError
 from fibrecat.db.connection import Connection
 
+Options = Mapping[str, Any]
+"""What the operator has stated about a file, as JSON values."""
+
 
 class NotYetError(FibrecatError):
     """The file is not at fault, and waits for the next run."""
@@ -22,23 +25,27 @@ class ArchiveError(NotYetError):
 
 @dataclass(frozen=True)
 class Stored:
-    """`faults` are the causes for which parts of the file were left out."""
+    """`rows` are new ones. `faults` are the causes for which parts of the file were left out."""
 
     rows: int
     faults: Sequence[str] = ()
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Content:
     """A file that has been read. `store` adds it to the database under an input's id.
 
-    `context` holds whatever else shaped it; `if_known` runs when it turns out not to be new.
+    Copies of the file share its `signature`. `context` holds whatever else shaped the content,
+    and `if_known` runs when that turns out not to be new.
     """
 
     checksum: str
+    signature: str
     store: Callable[[int], Stored]
     context: Mapping[str, Any] = field(default_factory=dict)
     if_known: Callable[[int], None] = lambda _: None
+    is_export: bool = False
 
 
 class Loader(ABC):
@@ -52,12 +59,17 @@ class Loader(ABC):
         """The same file may be ingested once under each kind."""
 
     @property
+    def input_kind(self) -> str:
+        """As `vac.inputs` shows it."""
+        return self.kind
+
+    @property
     def settings(self) -> Mapping[str, Any]:
         return {}
 
+    @abstractmethod
     def belongs(self, path: Path) -> bool:
         """Whether a file found in a folder is of this kind."""
-        return True
 
     def companions(self, path: Path) -> list[Path]:
         """Other files whose change counts as a change of this one."""
@@ -67,9 +79,16 @@ class Loader(ABC):
         """Inputs to read again although their files are unchanged."""
         return set()
 
+    def recalled(self, path: Path, stored: Options) -> Options:
+        """The options that an earlier run stored, as `read` takes them."""
+        return stored
+
     @abstractmethod
-    def read(self, connection: Connection, path: Path) -> AbstractContextManager[Content]: ...
+    def read(
+        self, connection: Connection, path: Path, options: Options
+    ) -> AbstractContextManager[Content]: ...
 
     def stamp(self, path: Path) -> str:
+        """Changes when the file or the settings do."""
         files = [path.stat(), *(other.stat() for other in self.companions(path))]
-        return fingerprint([(f.st_size, f.st_mtime_ns) for f in files], self.settings)[:24]
+        return fingerprint([(f.st_size, f.st_mtime_ns) for f in files], self.settings)

@@ -1,40 +1,146 @@
-"""Ingest of spectra that are already extracted."""
+"""Ingest of spectra that are already extracted, at any resolution."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
-from fibrecat.core.checksums import file_checksum
+from fibrecat import ingest
+from fibrecat.core.checksums import file_checksum, fingerprint
+from fibrecat.core.errors import BadInputError
+from fibrecat.core.identity import observation_key, pixel_key
+from fibrecat.core.spectrum import Frame, Medium, Resolution, Spectrum
 from fibrecat.db.connection import Connection
-from fibrecat.db.spectra import add_spectra
-from fibrecat.ingest.gaia import links
-from fibrecat.ingest.gaia.catalogue import hold_release
-from fibrecat.ingest.loader import Content, Loader, Stored
-from fibrecat.ingest.readers.files import FITS_SUFFIXES, has_suffix
-from fibrecat.ingest.readers.lowres import open_spectra
+from fibrecat.db.spectra import Origin, record_sightings, store_spectra
+from fibrecat.ingest import hetdex
+from fibrecat.ingest.loader import Content, Loader, Options, Stored
+from fibrecat.ingest.options import stated
+from fibrecat.ingest.readers.spectra import Spectra, Stated, holds_spectra, open_file
+
+AIR_OVER_VACUUM = 1 / 1.00028
 
 
+@dataclass(frozen=True)
 class SpectraLoader(Loader):
+    """`check` refuses a high-resolution spectrum that the analysis could do nothing with."""
+
+    command: str
+    check: Callable[[Spectrum], None]
     kind = "spectra"
     noun = "spectra"
 
+    @property
+    def input_kind(self) -> str:
+        return self.command
+
+    @property
+    def settings(self) -> dict[str, object]:
+        # The extraction's revision also covers S/N and barycentric corrections.
+        return {"reader": ingest.REVISION, "extraction": hetdex.REVISION}
+
     def belongs(self, path: Path) -> bool:
-        return has_suffix(path, FITS_SUFFIXES)
+        return holds_spectra(path)
+
+    def recalled(self, path: Path, stored: Options) -> Options:
+        if "as_read" not in stored:
+            return stored
+        return _options_behind(stored["as_read"], path)
 
     @contextmanager
-    def read(self, connection: Connection, path: Path) -> Iterator[Content]:
-        with open_spectra(path) as file:
+    def read(self, connection: Connection, path: Path, options: Options) -> Iterator[Content]:
+        with open_file(path, stated(options)) as file:
+            faults: list[str] = []
+            batches = filter(None, file.batches(faults.append))
+            if (first := next(batches, None)) is None:
+                raise BadInputError("; ".join(["holds no spectrum of a star", *faults[:3]]))
+            if file.count == 1:
+                named = {key: options[key] for key in ("object", "source_id") if key in options}
+                first = [replace(first[0], **named)]
 
             def store(input_id: int) -> Stored:
-                hold_release(connection)
-                faults: list[str] = []
-                shots: set[int] = set()
-                count = 0
-                for spectra in file.batches(faults.append):
-                    count += len(add_spectra(connection, spectra, file.resolution, input_id))
-                    shots |= {spectrum.shot_id for spectrum in spectra if spectrum.shot_id}
-                links.supersede_earlier_reductions(connection, shots)
-                links.link(connection, links.SPECTRA, input_id)
-                return Stored(count, faults)
+                return self._store(connection, input_id, file, chain([first], batches), faults)
 
-            yield Content(file_checksum(path), store)
+            # A file's path can show in its spectrum's name and exposure, and nowhere else.
+            place = {"place": fingerprint(first[0].name, first[0].exposure)[:12]}
+            signature = observation_key(first[0]).hex()
+            yield Content(file_checksum(path), signature, store, place, is_export=file.is_export)
+
+    def _store(
+        self,
+        connection: Connection,
+        input_id: int,
+        file: Spectra,
+        batches: Iterable[list[Spectrum]],
+        faults: list[str],
+    ) -> Stored:
+        added, rows, origin = 0, _Rows(), Origin(input_id, is_export=file.is_export)
+        for batch in batches:
+            usable, unfit = self._usable(batch, file, faults)
+            spectra, observations = rows.distinct(usable)
+            if spectra:
+                ids, new = store_spectra(connection, spectra, origin, observations)
+                record_sightings(connection, input_id, spectra, ids, unfit)
+                added += new
+        repeats = [f"{rows.repeats} rows repeat others, and count once"] if rows.repeats else []
+        return Stored(added, faults, [*file.notes, *repeats])
+
+    def _usable(
+        self, batch: list[Spectrum], file: Spectra, faults: list[str]
+    ) -> tuple[list[Spectrum], str | None]:
+        """Those that can be fitted. A lone chip that cannot is kept, with why it needs the rest."""
+        usable = []
+        for spectrum in batch:
+            try:
+                if spectrum.resolution is Resolution.HIGH and not file.is_export:
+                    self.check(spectrum)
+                usable.append(spectrum)
+            except BadInputError as error:
+                if file.count > 1:
+                    faults.append(f"{spectrum.name}, which {error}")
+                elif spectrum.exposure:
+                    return batch, str(error)
+                else:
+                    raise
+        return usable, None
+
+
+class _Rows:
+    """The observations in one file. Rows that share only their fluxes are taken at their word."""
+
+    def __init__(self) -> None:
+        self.observations: set[bytes] = set()
+        self.pixels: set[bytes] = set()
+        self.repeats = 0
+
+    def distinct(self, batch: list[Spectrum]) -> tuple[list[Spectrum], list[bytes]]:
+        spectra, keys = [], []
+        for spectrum in batch:
+            if (pixels := pixel_key(spectrum)) in self.pixels:
+                self.repeats += 1
+                continue
+            observation = observation_key(spectrum)
+            spectra.append(spectrum)
+            keys.append(pixels if observation in self.observations else observation)
+            self.pixels.add(pixels)
+            self.observations.add(observation)
+        return spectra, keys
+
+
+def _options_behind(as_read: Options, path: Path) -> Options:
+    """Schema 0001 kept no options, but how a file had been read. They are what made that differ."""
+    with open_file(path, Stated()) as file:
+        plain = next(chain.from_iterable(file.batches(lambda _: None)), None)
+    if plain is None:
+        return {}
+    options = {}
+    if plain.resolving_power is None and as_read["resolving_power"]:
+        options["resolving_power"] = as_read["resolving_power"]
+    if plain.frame is Frame.UNKNOWN and as_read["frame"] != Frame.UNKNOWN:
+        options["frame"] = as_read["frame"]
+    if abs(as_read["first_wavelength"] / plain.wavelength[0] - AIR_OVER_VACUUM) < 2e-5:
+        options["medium"] = Medium.VACUUM.value
+    names = [name for name in as_read["objects"] if name not in (None, plain.object)]
+    if names and (plain.object is None or as_read["checksum"] == file_checksum(path)):
+        options["object"] = names[0]
+    return options

@@ -90,14 +90,12 @@ class Catalogue:
 
     def mapped(self, most: int) -> pd.DataFrame:
         """Every candidate and labelled spectrum comes before any other is left out."""
-        return self._read(
+        stars = self._read(
             """SELECT spectrum_id, c.name, c.source_id, x, y, c.p_metal_poor, is_candidate,
-                      c.flags, neighbour_spectrum_id, neighbour_feh, v.snr, v.shift, v.rv,
-                      v.teff, v.logg, v.feh,
+                      c.flags, neighbour_spectrum_id, neighbour_feh,
                       coalesce(g.ra, s.ra) AS ra, coalesce(g.dec, s.dec) AS "dec", ref_epoch, pmra,
                       pmdec, phot_g_mean_mag, ref_teff, ref_logg, ref_feh
-               FROM candidates AS c JOIN radial_velocities AS v USING (spectrum_id)
-               JOIN spectra AS s USING (spectrum_id)
+               FROM candidates AS c JOIN spectra AS s USING (spectrum_id)
                LEFT JOIN stars AS g ON g.source_id = c.source_id
                LEFT JOIN (SELECT spectrum_id, avg(teff) AS ref_teff, avg(logg) AS ref_logg,
                                  avg(feh) AS ref_feh
@@ -105,7 +103,14 @@ class Catalogue:
                           GROUP BY spectrum_id) AS l USING (spectrum_id)
                ORDER BY is_candidate DESC, ref_feh IS NULL, hashint8(spectrum_id) LIMIT %s""",
             max(most, 2 * self.counts["metal-poor candidates"]),
-        ).sort_values("spectrum_id", ignore_index=True)
+        )
+        # An older release has fewer labels, so the fits come with whatever columns they have.
+        fits = self._read(
+            "SELECT * FROM radial_velocities WHERE spectrum_id = ANY(%s)",
+            stars["spectrum_id"].tolist(),
+        )
+        fits = fits[["spectrum_id", *fits.columns.difference(stars.columns, sort=False)]]
+        return stars.merge(fits, on="spectrum_id").sort_values("spectrum_id", ignore_index=True)
 
     @cached_property
     def uves(self) -> pd.DataFrame:

@@ -12,11 +12,11 @@ from psycopg import sql
 from fibrecat.core.checksums import file_checksum
 from fibrecat.core.errors import FibrecatError
 from fibrecat.db.connection import Connection, scalar
+from fibrecat.db.releases import Release
 from fibrecat.reports.formats import WRITERS, mrt
 from fibrecat.reports.formats.fits import write_fits
 from fibrecat.reports.manifest import GAIA_CREDIT, MANIFEST, manifest_for
 from fibrecat.reports.release_tables import catalogue_tables, spectrum_tables
-from fibrecat.reports.releases import Release
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,13 @@ class Contents:
 def export(connection: Connection, release: Release, out: Path, contents: Contents) -> int:
     """Returns the number of files. They are made aside, and moved into place at the end."""
     manifest = manifest_for(release, out)
+    earlier = set(manifest["files"])
+    if manifest.get("has_labels") != contents.with_labels:
+        # Other surveys' values are in several tables, so none from before can stay.
+        kept = {
+            name: about for name, about in manifest["files"].items() if name.startswith("spectra_")
+        }
+        manifest |= {"files": kept, "columns": {}, "has_labels": contents.with_labels}
     beside = out if out.is_dir() else out.absolute().parent
     beside.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=beside, prefix=".export-") as scratch:
@@ -36,7 +43,7 @@ def export(connection: Connection, release: Release, out: Path, contents: Conten
         draft.mkdir()
         rows = _write(connection, release, contents, draft, manifest["columns"])
         for name, count in rows.items():
-            if (out / name).exists() and name not in manifest["files"]:
+            if (out / name).exists() and name not in earlier:
                 raise FibrecatError(f"{out / name} is not from an export. Choose another folder.")
             checksum, size = file_checksum(draft / name), (draft / name).stat().st_size
             manifest["files"][name] = {"sha256": checksum, "bytes": size, "rows": count}
@@ -45,6 +52,8 @@ def export(connection: Connection, release: Release, out: Path, contents: Conten
         manifest["versions"] = scalar(connection, query.format(versions))
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1, sort_keys=True) + "\n")
         if out.is_dir():
+            for name in earlier - set(manifest["files"]):
+                (out / Path(name).name).unlink(missing_ok=True)
             for name in (*rows, MANIFEST):
                 (draft / name).replace(out / name)
         else:

@@ -1,16 +1,20 @@
 """An export's manifest: what it holds, and the checksums by which it can be verified."""
 
 import json
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fibrecat.core.checksums import file_checksum
-from fibrecat.core.errors import BadInputError, FibrecatError, naming, parsing
+from fibrecat.core.errors import BadInputError, FibrecatError, IncompleteError, naming, parsing
+from fibrecat.core.progress import say, warn
+from fibrecat.db.glossary import RELATIONS
 
 if TYPE_CHECKING:
-    from fibrecat.reports.releases import Release
+    from fibrecat.db.releases import Release
 
 MANIFEST = "manifest.json"
+_SUFFIXES = (".fits", ".parquet", ".vot", ".csv", ".mrt")
 GAIA_CREDIT = (
     "Positions, motions, parallaxes and photometry are from the ESA mission Gaia, processed by the "
     "Gaia Data Processing and Analysis Consortium (credit: ESA/Gaia/DPAC). Publications must carry "
@@ -36,13 +40,21 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def verify(folder: Path) -> tuple[int, list[str]]:
-    """The number of files in the manifest, and what is wrong with them."""
-    files = _read_manifest(folder)["files"]
+def verify_export(folder: str | os.PathLike[str]) -> int:
+    """The number of files in an export. `IncompleteError` names any that is not intact."""
+    files = _read_manifest(folder := Path(folder))["files"]
     faults = []
     for name, entry in files.items():
         if not (path := folder / Path(name).name).is_file():
             faults.append(f"{path}: is missing")
         elif file_checksum(path) != entry["sha256"]:
             faults.append(f"{path}: has changed; its checksum is not the manifest's")
-    return len(files), faults
+    for path in sorted(folder.iterdir()):
+        if path.name not in files and path.suffix in _SUFFIXES and path.stem in RELATIONS:
+            faults.append(f"{path}: is not in the manifest")
+    for fault in faults:
+        warn(fault)
+    if faults:
+        raise IncompleteError(faults, len(files))
+    say(f"All {len(files)} files are intact.")
+    return len(files)

@@ -12,11 +12,15 @@ from fibrecat.core.spectrum import Frame, Resolution
 from fibrecat.db.bulk import array_cursor
 from fibrecat.db.connection import Connection, scalar
 from fibrecat.db.glossary import RELATIONS
+from fibrecat.db.releases import Release
 from fibrecat.reports.formats.table import Table
-from fibrecat.reports.releases import Release
 from fibrecat.reports.spool import copy_out, spooled
 
-OTHERS_DATA = {"labels", "spectrum_labels"}
+OTHERS_DATA = {"labels", "spectrum_labels", "survey_offsets"}
+# A release made under schema 0001 holds whole paths.
+_INPUTS = """SELECT input_id, kind, regexp_replace(path, '.*/', '') AS path, checksum, settings,
+                    is_current, ingested_at
+             FROM {0} WHERE {1} OR NOT starts_with(kind, 'labels ')"""
 SPECSYS = {
     Frame.TOPOCENTRIC: "TOPOCENT",
     Frame.HELIOCENTRIC: "HELIOCEN",
@@ -25,7 +29,7 @@ SPECSYS = {
 SPECTRUM_TABLE = pa.schema(
     dict.fromkeys(["spectrum_id"], pa.int64())
     | dict.fromkeys(["name", "object"], pa.string())
-    | dict.fromkeys(["source_id"], pa.int64())
+    | dict.fromkeys(["source_id", "shot_id", "flags"], pa.int64())
     | dict.fromkeys(["ra", "dec", "mjd", "barycorr", "resolving_power"], pa.float64())
     | dict.fromkeys(["wavelength", "flux", "flux_err"], pa.list_(pa.float32()))
 )
@@ -42,11 +46,12 @@ def catalogue_tables(
             continue
         source = sql.Identifier(release.name, name)
         key = sql.SQL(", ").join(map(sql.Identifier, relation.key))
+        rows = sql.SQL(_INPUTS if name == "inputs" else "TABLE {0}").format(source, with_labels)
         keywords = {"RELEASE": release.name}
         if name == "stars":
             epoch = scalar(connection, sql.SQL("SELECT ref_epoch FROM {} LIMIT 1").format(source))
             keywords |= {"RADESYS": "ICRS", "EPOCH_YR": str(epoch)} if epoch else {}
-        schema, batches = copy_out(connection, sql.SQL("TABLE {} ORDER BY {}").format(source, key))
+        schema, batches = copy_out(connection, sql.SQL("{} ORDER BY {}").format(rows, key))
         if name == "candidates" and not with_labels:
             schema = schema.remove(schema.get_field_index("neighbour_feh"))
             batches = (batch.drop_columns("neighbour_feh") for batch in batches)

@@ -12,8 +12,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.csv
 from psycopg import postgres, sql
+from psycopg.errors import error_from_result
+from psycopg.pq import ExecStatus
 
-from fibrecat.db.connection import Connection
+from fibrecat.db.connection import Connection, read_only
 from fibrecat.reports.formats.table import Table
 
 CHUNK_BYTES = 8_000_000
@@ -87,11 +89,12 @@ def copy_out(connection: Connection, query: sql.Composed) -> tuple[Any, Iterator
 @contextmanager
 def read_only_query(connection: Connection, text: str) -> Iterator[Table]:
     """One statement, in a read-only transaction that is then rolled back."""
-    with connection.transaction(force_rollback=True):
-        # After its first query a transaction can no longer be made writable.
-        connection.execute("SET TRANSACTION READ ONLY; SET LOCAL search_path = vac, public; SELECT")
+    with read_only(connection):
         # Preparing it refuses a second statement, and gives the columns even if no row comes.
-        connection.pgconn.prepare(b"", text.encode())
+        if (
+            prepared := connection.pgconn.prepare(b"", text.encode())
+        ).status == ExecStatus.FATAL_ERROR:
+            raise error_from_result(prepared)
         schema = _schema(connection.pgconn.describe_prepared(b""))
         rows = connection.cursor().stream(text.encode(), size=200)
         with spooled(schema, _batches(rows, schema)) as replay:

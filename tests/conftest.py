@@ -9,15 +9,16 @@ import pytest
 from hypothesis import HealthCheck, settings
 from psycopg.conninfo import make_conninfo
 
-from fibrecat.core.parallel import one_thread_per_process
+import fibrecat
+from fibrecat.core.parallel import ONE_THREAD, Pool
 
-one_thread_per_process()
+os.environ.update(ONE_THREAD)
 
-from fibrecat.db.connection import Database  # noqa: E402
-from fibrecat.db.embedded import EmbeddedServer  # noqa: E402
-from tests.disturbance import Undisturbed  # noqa: E402
-from tests.harness import DATA, Catalogue, require  # noqa: E402
-from tests.surveys import simulate_survey  # noqa: E402
+from fibrecat.db.connection import Database
+from fibrecat.db.embedded import EmbeddedServer
+from tests.disturbance import Undisturbed
+from tests.harness import DATA, Catalogue, require
+from tests.surveys import simulate_survey
 
 settings.register_profile(
     "quick",
@@ -72,6 +73,12 @@ def catalogue(server):
 
 
 @pytest.fixture
+def in_process(monkeypatch):
+    """Workers run in the test's own process, which saves starting Python for each analysis."""
+    monkeypatch.setattr(Pool, "on_every_core", lambda _, function, *__: function(0))
+
+
+@pytest.fixture
 def private(tmp_path):
     """A catalogue with an embedded server of its own, which a test may kill."""
     yield Catalogue(tmp_path, None, "postgres")
@@ -81,6 +88,12 @@ def private(tmp_path):
 @pytest.fixture(scope="session")
 def survey(tmp_path_factory):
     return simulate_survey(tmp_path_factory.mktemp("survey"))
+
+
+@pytest.fixture(scope="session")
+def sun(survey):
+    """A simulated high-resolution spectrum of a solar twin."""
+    return fibrecat.read(survey.folder / "uves/=Sun twin.fits")[0]
 
 
 @pytest.fixture(scope="session")

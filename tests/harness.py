@@ -15,6 +15,7 @@ from unittest import mock
 
 import pytest
 
+import fibrecat
 from fibrecat.db.bulk import read_frame
 from fibrecat.db.connection import Database
 from fibrecat.main import main
@@ -22,6 +23,8 @@ from fibrecat.main import main
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 DATA = SHARED / "data"
+# No test may reach the real archive: this port on loopback refuses at once.
+NO_ARCHIVE = {"url": "http://127.0.0.1:1/tap"}
 PROGRAM = Path(sys.executable).with_name("fibrecat")
 
 
@@ -45,8 +48,7 @@ class Catalogue:
 
     def environment(self, **settings):
         kept = {key: value for key, value in os.environ.items() if not key.startswith("FIBRECAT_")}
-        # No test may reach the real archive: this port on loopback refuses at once.
-        settings = {"gaia__url": "http://127.0.0.1:1/tap", "home": self.folder} | settings
+        settings = {"gaia__url": NO_ARCHIVE["url"], "home": self.folder} | settings
         settings |= {"db": self.url} if self.url else {}
         return kept | {f"FIBRECAT_{key.upper()}": str(value) for key, value in settings.items()}
 
@@ -64,6 +66,10 @@ class Catalogue:
             main()
         assert ended.value.code == status, err.getvalue()
         return Output(out.buffer.getvalue().decode(), err.getvalue())
+
+    def open(self, **settings):
+        """As `fibrecat.Catalogue`."""
+        return fibrecat.Catalogue(self.url, home=self.folder, **{"gaia": NO_ARCHIVE} | settings)
 
     def start(self, *arguments, environment=None, **settings):
         """The installed command, in a process group of its own."""

@@ -1,5 +1,6 @@
 """Simulated input that needs no real data."""
 
+import gzip
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,3 +83,29 @@ def write_random_table(path, count, seed=0, snr=30, **options):
     spectra = virus_spectra(stars, snr, seed)
     write_table(path, spectra, **options)
     return stars.assign(name=[spectrum.name for spectrum in spectra])
+
+
+def gaia_rows(count, ra=10.0, step=0.01):
+    """Stars in a row along the equator, with ids from 101."""
+    ids = np.arange(count)
+    rows = {"source_id": 101 + ids, "ra": ra + step * ids, "dec": 0.0, "parallax": 10.0}
+    return pd.DataFrame(rows | {"parallax_error": 0.02, "phot_g_mean_mag": 9.7, "bp_rp": 0.82})
+
+
+def write_image(path, spectrum, span=(0, np.inf), **cards):
+    """Part of a spectrum on an even grid, as a 1-D FITS image."""
+    inside = (spectrum.wavelength > span[0]) & (spectrum.wavelength < span[1])
+    first, last = spectrum.wavelength[inside][[0, -1]]
+    scale = {"CRVAL1": first, "CDELT1": (last - first) / (inside.sum() - 1), "CRPIX1": 1}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    fits.writeto(
+        path, np.float32(spectrum.flux[inside]), fits.Header(scale | cards), overwrite=True
+    )
+    return path
+
+
+def compress(path):
+    """In place, as gzip does."""
+    (packed := path.with_name(f"{path.name}.gz")).write_bytes(gzip.compress(path.read_bytes(), 1))
+    path.unlink()
+    return packed

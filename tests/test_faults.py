@@ -32,8 +32,8 @@ def test_ingest_jobs_killed_at_random_and_then_run_together_double_nothing(
 ):
     catalogue.run("ingest", "gaia", survey.folder / "gaia.csv")
     command, rng = ("ingest", "hetdex", *survey.shots, "--offline", "-j1"), random.Random(0)
-    reading = """pg_locks JOIN pg_database ON oid = database
-                 WHERE locktype = 'advisory' AND datname = current_database()"""
+    reading = """pg_stat_activity WHERE datname = current_database()
+                 AND application_name = 'fibrecat' AND backend_xid IS NOT NULL"""
     for _ in range(5):
         process = catalogue.start(*command)
         wait_until(lambda p=process: catalogue.count(reading) or p.poll() is not None)
@@ -145,10 +145,10 @@ DEADLY_FILE = """
 import os
 from fibrecat.ingest import driver, spectra
 
-def open_spectra(path, real=spectra.open_spectra):
-    return os._exit(9) if path.name == "4.fits" else real(path)
+def open_file(path, stated, real=spectra.open_file):
+    return os._exit(9) if path.name == "4.fits" else real(path, stated)
 
-spectra.open_spectra, driver.TASKS = open_spectra, 3
+spectra.open_file, driver.TASKS = open_file, 3
 """
 
 

@@ -1,8 +1,6 @@
 import pandas as pd
 import pytest
 
-from fibrecat.db.connection import scalar
-from fibrecat.ingest.gaia.links import supersede_earlier_reductions
 from tests.surveys import write_random_table
 
 
@@ -73,9 +71,3 @@ def test_fast_star_and_stars_at_the_pole_and_at_ra_zero_are_linked(catalogue):
     catalogue.run("ingest", "gaia", "g.csv")
     linked = catalogue.value("SELECT array_agg(source_id ORDER BY spectrum_id) FROM vac.spectra")
     assert linked == [1, 2, 3, None]
-
-
-def test_catalogue_of_more_shots_than_the_server_has_locks(catalogue):
-    with catalogue.database.connect() as connection, connection.transaction():
-        supersede_earlier_reductions(connection, range(100_000))
-        assert scalar(connection, "SELECT count(*) FROM pg_locks WHERE pid = pg_backend_pid()") < 50

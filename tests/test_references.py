@@ -6,7 +6,7 @@ import pytest
 from fibrecat.core import virus
 from fibrecat.core.errors import BadInputError
 from fibrecat.ingest.hetdex.corrections import read_wd_correction
-from fibrecat.ingest.readers.references import read_isochrones, read_objects
+from fibrecat.ingest.readers.references import read_isochrones
 
 
 @pytest.fixture
@@ -16,11 +16,6 @@ def saved(tmp_path):
         return tmp_path / "table.txt"
 
     return save
-
-
-def test_star_names_are_found_by_file_name_without_its_folder(saved):
-    table = saved("My stars\n\nFile;Star\nnight1/a.fits;HD\N{NO-BREAK SPACE}122563\n")
-    assert read_objects(table) == {"a.fits": "HD 122563"}
 
 
 @pytest.mark.parametrize(
@@ -45,7 +40,6 @@ def test_flux_correction_may_run_from_red_to_blue(saved):
 @pytest.mark.parametrize(
     ("read", "text", "cause"),
     [
-        (read_objects, "name,object\na.fits,Sun\nb/a.fits,Vega\n", "a.fits is given two objects"),
         (read_isochrones, "logTe logg\n5772 4.44\n", "has no row with the logTe"),
         (read_wd_correction, "347 0.9\n554 1.1\n", "does not cover"),
         (read_wd_correction, "3470 90\n5540 110\n", "not near 1"),

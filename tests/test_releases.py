@@ -4,15 +4,16 @@ import psycopg
 import pytest
 
 from fibrecat.db.glossary import RELATIONS
-from tests.harness import Catalogue
 from tests.surveys import write_random_table
 
 
 def contents(catalogue, schema):
     """A checksum of every relation."""
-    names = [name for name in RELATIONS if not name.startswith("all_")]
+    names = ["spectrum_data", *(name for name, about in RELATIONS.items() if about.key)]
     query = "SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM {}.{} AS t"
-    return {name: catalogue.value(query.format(schema, name)) for name in names}
+    with catalogue.database.connect() as connection:
+        connection.execute("SET fibrecat.publishing = on")  # paths as a member sees them
+        return {name: connection.execute(query.format(schema, name)).fetchone() for name in names}
 
 
 def test_release_copies_vac_and_nothing_later_changes_it(worked, survey):
@@ -68,26 +69,6 @@ def test_diff_tells_what_was_added_removed_and_changed_and_by_how_much(worked):
     assert (fits["added"], fits["removed"], fits["changed"]) == (0, 48, 3)
     assert fits["columns"] == [{"column": "teff", "rows": 3, "median": 100, "largest": 100}]
     assert "radial_velocities  48     0" in worked.run("release", "diff", "dr2", "dr1").out
-
-
-def test_backup_moves_a_catalogue_with_its_releases_between_servers(worked, private, server):
-    worked.run("db", "backup", private.folder / "first.dump")
-    private.run("status")  # a catalogue that is merely migrated may be restored over
-    private.run("db", "restore", "first.dump")
-    assert "already holds" in private.run("db", "restore", "first.dump", status=1).err
-    private.run("db", "backup", "second.dump")
-    assert "never replaces" in private.run("db", "backup", "second.dump", status=1).err
-
-    shared: Catalogue = server.catalogue(None)
-    whole = (private.folder / "second.dump").read_bytes()
-    (shared.folder / "cut.dump").write_bytes(whole[: len(whole) // 2])
-    assert "nothing was changed" in shared.run("db", "restore", "cut.dump", status=1).err
-    shared.run("db", "restore", private.folder / "second.dump")
-    for schema in ("vac", "dr1"):
-        assert contents(shared, schema) == contents(worked, schema)
-    write_random_table(shared.folder / "t.fits", 2)
-    shared.run("ingest", "spectra", "t.fits")
-    assert "2 done" in shared.run("work", "rv").err
 
 
 def test_difference_passes_over_a_table_that_an_older_release_lacks(worked):

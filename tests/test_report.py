@@ -20,7 +20,7 @@ def test_report_has_the_papers_figures_and_says_what_is_missing(site):
     assert all((site[1] / image).stat().st_size > 5000 for image in images)
     assert "No data. Ingest UVES spectra of 4 or more members" in page
     assert "Ångström &lt;b&gt;" in page
-    assert f"<td>{site[0].value('SELECT zero_point FROM dr1.zero_points'):.2f}</td>" in page
+    assert f"<td>{site[0].value('SELECT error_floor FROM dr1.zero_points'):.2f}</td>" in page
 
 
 def test_browser_filters_shows_a_spectrum_and_gives_a_target_list(site):

@@ -21,6 +21,7 @@ def describe_store(catalogue):
     return catalogue.table(
         """SELECT pg_get_constraintdef(oid) || conname AS line FROM pg_constraint
            WHERE connamespace = 'store'::regnamespace AND conname NOT LIKE 'alembic%'
+             AND contype <> 'n'
            UNION SELECT indexdef FROM pg_indexes
            WHERE schemaname = 'store' AND tablename <> 'alembic_version'
            UNION SELECT concat_ws(' ', table_name, column_name, udt_name, is_nullable,

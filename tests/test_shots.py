@@ -166,6 +166,7 @@ def test_full_frame_sky_and_each_releases_corrections(catalogue, shot):
     def ratios(*options, **settings):
         ingest(
             catalogue,
+            "--clear",
             *options,
             hetdex__refine_profile=False,
             hetdex__reject_cosmic_rays=False,

@@ -11,7 +11,6 @@ from fibrecat.analysis.rv.ccf import cross_correlate
 from fibrecat.analysis.rv.fit import fit_spectra
 from fibrecat.analysis.rv.model import load_model
 from fibrecat.analysis.statistics import scatter
-from fibrecat.analysis.zero_points import solve
 from fibrecat.core import virus
 from fibrecat.core.flags import Flag
 from fibrecat.demo.stars import random_parameters
@@ -96,24 +95,6 @@ def test_real_sdss_star_is_measured_and_galaxy_and_white_dwarf_are_flagged(data,
     assert galaxy["flags"] & Flag.POOR_FIT
     assert len(list((private.folder / "plots").iterdir())) == 3
     assert not (private.folder / "postgres").exists()
-
-
-def test_zero_point_and_floor_are_recovered():
-    rng = np.random.default_rng(0)
-    references = np.column_stack([rng.normal(-11, np.hypot(5, 8), 2000), np.full(2000, 25)])
-    repeats = np.column_stack([rng.normal(0, np.sqrt(2) * np.hypot(5, 8), 2000), np.full(2000, 50)])
-    for found in (solve(references, repeats), solve(references, repeats[:0])):
-        assert (found.zero_point, found.error_floor) == pytest.approx((-11, 8), abs=0.6)
-    assert solve(references[:3], repeats[:3]).zero_point is None
-
-
-def test_stars_apply_the_zero_point_and_spectra_stay_as_measured(worked, survey):
-    assert worked.value("SELECT zero_point FROM vac.zero_points") == pytest.approx(12, abs=2)
-    for relation, offset in (("radial_velocities", 0), ("stars", -12)):
-        rows = worked.table(f"TABLE vac.{relation}").merge(
-            survey.stars, on="source_id", suffixes=("", "_true")
-        )
-        assert (rows.rv - rows.rv_true).median() == pytest.approx(offset, abs=2)
 
 
 def test_stars_combine_unflagged_visits_and_mark_variables(worked):

@@ -64,13 +64,13 @@ def test_worker_with_other_settings_writes_nothing_under_a_version(worked):
     write_random_table(worked.folder / "t.fits", 3)
     worked.run("ingest", "spectra", "t.fits")
     with pytest.raises(FibrecatError, match="other code, settings or models"):
-        drain(Order(worked.database, Settings(rv=RvSettings(method="ccf")), ANALYSES["rv"], 1, 10))
+        drain(Order(worked.database, Settings(rv=RvSettings(method="ccf")), "rv", 1, 10))
     assert worked.count("store.radial_velocities") == 96
 
 
 def test_long_lived_worker_refuses_a_model_that_was_replaced_after_it_loaded(worked):
     shutil.copy(ANALYSES["rv"].job.model_of(Settings()), model := worked.folder / "model.npz")
-    order = Order(worked.database, Settings(rv=RvSettings(model=model)), ANALYSES["rv"], 1, 10)
+    order = Order(worked.database, Settings(rv=RvSettings(model=model)), "rv", 1, 10)
     drain(order)
     with zipfile.ZipFile(model, "a") as archive:
         archive.comment = b"built again"

@@ -5,7 +5,8 @@ from pathlib import Path
 from fibrecat.analysis import candidates
 from fibrecat.analysis.rv import job as rv_job
 from fibrecat.core.settings import Settings
-from fibrecat.db import versions
+from fibrecat.db import changes, versions
+from fibrecat.db.changes import Part
 from fibrecat.db.connection import Connection, lock, scalar
 
 REVISION = candidates.REVISION
@@ -15,20 +16,23 @@ def model_of(settings: Settings) -> Path:
     return rv_job.model_of(settings)
 
 
+def physics(settings: Settings) -> str:
+    return rv_job.physics(settings)
+
+
 def is_outdated(connection: Connection, version: int) -> bool:
     """Whether the latest run rests on other velocities, spectra or labels than today's."""
-    query = """SELECT labels_checksum FROM store.candidate_runs
+    query = """SELECT grounds FROM store.candidate_runs
                WHERE version = %s ORDER BY run_id DESC LIMIT 1"""
     return scalar(connection, query, version) not in (None, _grounds(connection))
 
 
 def _grounds(connection: Connection) -> str:
     """Text that changes with all that a run rests on, except the new spectra in its queue."""
-    query = """SELECT md5(concat(%s::text,
-        (SELECT gaia_release FROM store.gaia_releases WHERE is_active),
-        string_agg(input_id::text, ' ' ORDER BY input_id)))
-        FROM store.inputs WHERE is_current AND starts_with(kind, 'labels ')"""
-    return str(scalar(connection, query, versions.current(connection, "rv")))
+    rv_version = versions.current(connection, "rv")
+    query = "SELECT count(*) FROM store.failures WHERE version = %s"
+    failures = scalar(connection, query, rv_version)
+    return f"{rv_version} {failures} {changes.state(connection, Part.LOW_REVISED, Part.LABELS)}"
 
 
 def run(connection: Connection, settings: Settings, version: int, anew: bool) -> int:
@@ -39,9 +43,9 @@ def run(connection: Connection, settings: Settings, version: int, anew: bool) ->
             return 0
         grounds = _grounds(connection)
         taken = connection.execute(
-            """DELETE FROM store.queue WHERE version = %s AND spectrum_id = ANY(ARRAY(
-                   SELECT spectrum_id FROM store.queue WHERE version = %s
-                   EXCEPT SELECT spectrum_id FROM store.queue WHERE version = %s))""",
+            """DELETE FROM store.queue WHERE version = %s AND unit_id = ANY(ARRAY(
+                   SELECT unit_id FROM store.queue WHERE version = %s
+                   EXCEPT SELECT unit_id FROM store.queue WHERE version = %s))""",
             [version, version, rv_version],
         ).rowcount
         if not (taken or anew or is_outdated(connection, version)):

@@ -46,7 +46,7 @@ class Mapper:
             [self.version],
         ).fetchone()
         run_id, rv_version, size, state = latest or (None, None, 0, b"")
-        if rv_version == self.rv_version and not anew:
+        if run_id and rv_version == self.rv_version and not anew:
             layout = Layout.from_bytes(state)
             new = table[~table["spectrum_id"].isin(layout.places.spectrum_id)]
             gone = len(layout.places.spectrum_id) + len(new) - len(table)
@@ -61,7 +61,7 @@ class Mapper:
         run_id = scalar(
             self.connection,
             """INSERT INTO store.candidate_runs (version, rv_version, n_spectra, n_labelled,
-                   labels_checksum, label_origin, state)
+                   grounds, label_origin, state)
                VALUES (%s, %s, %s, 0, '', '', '') RETURNING run_id""",
             *(self.version, self.rv_version, size),
         )
@@ -109,7 +109,7 @@ class Mapper:
 
     def _store_nothing(self, run_id: int | None, grounds: str) -> None:
         self.connection.execute("DELETE FROM store.candidates WHERE run_id = %s", [run_id])
-        query = "UPDATE store.candidate_runs SET labels_checksum = %s WHERE run_id = %s"
+        query = "UPDATE store.candidate_runs SET grounds = %s WHERE run_id = %s"
         self.connection.execute(query, [grounds, run_id])
 
     def _fits(self) -> pd.DataFrame:

@@ -1,21 +1,24 @@
 """Alembic's entry point, for `fibrecat db upgrade` and for `alembic` itself."""
 
+from collections.abc import Callable
+
 from alembic import context
 from sqlalchemy import NullPool, create_engine
 
 from fibrecat.core.settings import load_settings
-from fibrecat.db.connection import Database, latest_revision, lock, revision
+from fibrecat.db.connection import Connection, Database, revision
+from fibrecat.db.migrate import latest_revision
 from fibrecat.db.models import Base
+from fibrecat.db.sessions import right_of_way
 from fibrecat.db.views import create_vac, drop_vac
 
 
-def migrate(database: Database) -> None:
-    raw = database.connect_as_is()
+def migrate(connect: Callable[[], Connection]) -> None:
+    raw = connect()
     raw.autocommit = False
     engine = create_engine("postgresql+psycopg://", creator=lambda: raw, poolclass=NullPool)
-    with engine.begin() as connection:
-        lock(raw, "migration")
-        raw.execute("CREATE SCHEMA IF NOT EXISTS store")
+    with engine.begin() as connection, right_of_way(connect, raw):
+        _wait_for_other_migrations(raw)
         context.configure(
             connection=connection,
             target_metadata=Base.metadata,
@@ -33,9 +36,17 @@ def migrate(database: Database) -> None:
             create_vac(raw)
 
 
-def _configured() -> Database:
+def _wait_for_other_migrations(connection: Connection) -> None:
+    if revision(connection) is None:  # there is no table to lock yet, and no member
+        connection.execute("SELECT pg_advisory_xact_lock(hashtext('fibrecat'))")
+        connection.execute("CREATE SCHEMA IF NOT EXISTS store")
+    else:
+        connection.execute("LOCK store.alembic_version IN EXCLUSIVE MODE")
+
+
+def _configured() -> Callable[[], Connection]:
     settings = load_settings()
-    return Database(settings.db, settings.home)
+    return Database(settings.db, settings.home).connect_as_is
 
 
-migrate(context.config.attributes.get("database") or _configured())
+migrate(context.config.attributes.get("connect") or _configured())

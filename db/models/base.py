@@ -11,6 +11,7 @@ from sqlalchemy import (
     Double,
     ForeignKey,
     Identity,
+    Index,
     LargeBinary,
     MetaData,
     Text,
@@ -34,7 +35,11 @@ Release = Annotated[str, mapped_column(ForeignKey("gaia_releases.gaia_release"))
 
 ZONE = text('(floor("dec" * 60)::integer)')
 ON_THE_SKY = 'ra >= 0 AND ra <= 360 AND "dec" BETWEEN -90 AND 90'
-OBJECT_KEY = text("regexp_replace(lower(object), '[^a-z0-9+]'::text, ''::text, 'g'::text)")
+
+
+def sparse_index(table: str, column: str) -> Index:
+    """For a column that is mostly null."""
+    return Index(f"{table}_{column}_idx", column, postgresql_where=text(f"{column} IS NOT NULL"))
 
 
 def key() -> Any:

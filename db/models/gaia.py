@@ -5,7 +5,7 @@ from sqlalchemy import (
     Index,
     text,
 )
-from sqlalchemy.orm import Mapped
+from sqlalchemy.orm import Mapped, mapped_column
 
 from fibrecat.db.models.base import ON_THE_SKY, ZONE, Base, Big, Now, Precise, Release, key
 
@@ -28,19 +28,7 @@ class GaiaTile(Base):
     fetched_at: Mapped[Now]
 
 
-class GaiaSource(Base):
-    __tablename__ = "gaia_sources"
-    __table_args__ = (
-        CheckConstraint(ON_THE_SKY, "on_the_sky"),
-        Index("gaia_sources_sky_idx", ZONE, "ra"),
-        Index(
-            "gaia_sources_fast_idx",
-            "gaia_release",
-            postgresql_where=text("abs(pmra) + abs(pmdec) > 300"),
-        ),
-    )
-    source_id: Mapped[Big] = key()
-    gaia_release: Mapped[Release] = key()
+class GaiaValues:
     ref_epoch: Mapped[float]
     ra: Mapped[Precise]
     ra_err: Mapped[float | None]
@@ -55,3 +43,30 @@ class GaiaSource(Base):
     ruwe: Mapped[float | None]
     phot_g_mean_mag: Mapped[float | None]
     bp_rp: Mapped[float | None]
+
+
+class GaiaRow(GaiaValues, Base):
+    """A source as one input gave it or, with no input, as the archive did."""
+
+    __tablename__ = "gaia_rows"
+    source_id: Mapped[Big] = mapped_column(index=True)
+    gaia_release: Mapped[str]
+    input_id: Mapped[int | None] = mapped_column(index=True)
+    __mapper_args__ = {"primary_key": ["source_id", "gaia_release", "input_id"]}  # noqa: RUF012
+
+
+class GaiaSource(GaiaValues, Base):
+    """Derived from the rows of current inputs: each value is the latest that any of them gives."""
+
+    __tablename__ = "gaia_sources"
+    __table_args__ = (
+        CheckConstraint(ON_THE_SKY, "on_the_sky"),
+        Index("gaia_sources_sky_idx", ZONE, "ra"),
+        Index(
+            "gaia_sources_fast_idx",
+            "gaia_release",
+            postgresql_where=text("abs(pmra) + abs(pmdec) > 300"),
+        ),
+    )
+    source_id: Mapped[Big] = key()
+    gaia_release: Mapped[Release] = key()

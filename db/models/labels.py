@@ -4,12 +4,10 @@ from sqlalchemy import (
     CheckConstraint,
     ForeignKey,
     Index,
-    text,
 )
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fibrecat.db.models.base import (
-    OBJECT_KEY,
     ON_THE_SKY,
     ZONE,
     Base,
@@ -17,16 +15,20 @@ from fibrecat.db.models.base import (
     BigSerial,
     InputId,
     Precise,
-    Release,
+    key,
+    sparse_index,
 )
 
 
 class Label(Base):
+    """`given_id` is the Gaia id in the file, and `given_release` its release if the file says."""
+
     __tablename__ = "labels"
     __table_args__ = (
         CheckConstraint(ON_THE_SKY, "on_the_sky"),
         Index("labels_sky_idx", ZONE, "ra"),
-        Index("labels_object_idx", OBJECT_KEY, postgresql_where=text("object IS NOT NULL")),
+        sparse_index("labels", "object_key"),
+        sparse_index("labels", "given_id"),
     )
     label_id: Mapped[BigSerial]
     input_id: Mapped[InputId] = mapped_column(index=True)
@@ -45,10 +47,21 @@ class Label(Base):
     logg_err: Mapped[float | None]
     feh: Mapped[float | None]
     feh_err: Mapped[float | None]
+    object_key: Mapped[str | None]
+    given_id: Mapped[Big | None]
+    given_release: Mapped[str | None]
 
 
 class LabelLink(Base):
+    """A label's source in the active Gaia release."""
+
     __tablename__ = "label_links"
     label_id: Mapped[Big] = mapped_column(ForeignKey("labels.label_id"), primary_key=True)
-    gaia_release: Mapped[Release] = mapped_column(primary_key=True)
     source_id: Mapped[Big] = mapped_column(index=True)
+
+
+class ReferenceSurvey(Base):
+    """The surveys that the operator has chosen for zero points. With none chosen, all count."""
+
+    __tablename__ = "reference_surveys"
+    survey: Mapped[str] = key()

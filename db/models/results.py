@@ -11,7 +11,7 @@ from fibrecat.db.models.base import (
     Big,
     Now,
     Pixels,
-    Release,
+    Precise,
     Serial,
     SpectrumId,
     VersionId,
@@ -70,13 +70,37 @@ class UvesParameters(Fitted, Base):
     teff_per_logg: Mapped[float | None]
     feh_per_logg: Mapped[float | None]
     n_segments: Mapped[int | None]
+    feh_lte: Mapped[float | None]
+    veiling: Mapped[float | None]
+
+
+class Measured(PerSpectrum):
+    element: Mapped[str] = mapped_column(primary_key=True)
+    x_fe: Mapped[float | None]
+    x_fe_err: Mapped[float | None]
+    is_limit: Mapped[bool]
+    nlte: Mapped[str | None]
+    flags: Mapped[int]
+
+
+class Abundance(Measured, Base):
+    __tablename__ = "abundances"
+    n_lines: Mapped[int]
+
+
+class LineAbundance(Measured, Base):
+    __tablename__ = "line_abundances"
+    wavelength: Mapped[Precise] = mapped_column(primary_key=True, sort_order=1)
+    species: Mapped[str]
+    excitation: Mapped[float | None]
+    nlte_correction: Mapped[float | None]
 
 
 class ParallaxSolution(PerSpectrum, Base):
-    """Kept apart from the fit, because a star's parallax may arrive after it."""
+    """Kept apart from the fit, because a parallax may change. `evidence` is a hash of that."""
 
     __tablename__ = "parallax_solutions"
-    gaia_release: Mapped[Release] = key()
+    evidence: Mapped[str]
     teff_plx: Mapped[float]
     teff_plx_err: Mapped[float]
     logg_plx: Mapped[float]
@@ -94,16 +118,29 @@ class ZeroPoint(Base):
     error_floor: Mapped[float | None]
     n_reference: Mapped[int]
     n_repeats: Mapped[int]
+    n_fields: Mapped[int | None]
+
+
+class SurveyOffset(Base):
+    __tablename__ = "survey_offsets"
+    version: Mapped[VersionId] = key()
+    instrument: Mapped[str] = key()
+    survey: Mapped[str] = key()
+    survey_offset: Mapped[float | None]
+    survey_offset_err: Mapped[float | None]
+    n_reference: Mapped[int]
+    n_fields: Mapped[int]
+    is_used: Mapped[bool]
 
 
 class CandidateRun(Base):
-    """One t-SNE map. `state` holds what it takes to place more spectra on it."""
+    """One t-SNE map. `state` lets more spectra be placed on it, and `grounds` dates its rows."""
 
     __tablename__ = "candidate_runs"
     run_id: Mapped[Serial]
     version: Mapped[VersionId]
     rv_version: Mapped[VersionId]
-    labels_checksum: Mapped[str]
+    grounds: Mapped[str]
     n_spectra: Mapped[int]
     n_labelled: Mapped[int]
     label_origin: Mapped[str]

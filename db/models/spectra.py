@@ -1,15 +1,13 @@
-"""Spectra, which are superseded but never updated or deleted."""
+"""Spectra, which are never updated or deleted, and which of them the catalogue shows."""
 
 from sqlalchemy import (
     CheckConstraint,
     ForeignKey,
     Index,
-    text,
 )
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fibrecat.db.models.base import (
-    OBJECT_KEY,
     ON_THE_SKY,
     ZONE,
     Base,
@@ -18,9 +16,9 @@ from fibrecat.db.models.base import (
     InputId,
     Pixels,
     Precise,
-    Release,
     SpectrumId,
     key,
+    sparse_index,
 )
 
 
@@ -34,21 +32,21 @@ class Grid(Base):
 
 
 class Spectrum(Base):
+    """One `description` of an `observation` (see `core.identity`), as it was first seen."""
+
     __tablename__ = "spectra"
     __table_args__ = (
         CheckConstraint("resolution IN ('low', 'high')", "resolution"),
         CheckConstraint(ON_THE_SKY, "on_the_sky"),
         Index("spectra_sky_idx", ZONE, "ra"),
-        Index("spectra_object_idx", OBJECT_KEY, postgresql_where=text("object IS NOT NULL")),
-        Index("spectra_exposure_idx", "exposure", postgresql_where=text("exposure IS NOT NULL")),
+        sparse_index("spectra", "object_key"),
     )
     spectrum_id: Mapped[BigSerial]
-    input_id: Mapped[InputId] = mapped_column(index=True)
-    second_input_id: Mapped[InputId | None] = mapped_column(index=True)
+    input_id: Mapped[InputId]
+    second_input_id: Mapped[InputId | None]
     resolution: Mapped[str]
-    name: Mapped[str] = mapped_column(index=True)
+    name: Mapped[str]
     object: Mapped[str | None]
-    exposure: Mapped[str | None]
     instrument: Mapped[str]
     resolving_power: Mapped[float | None]
     frame: Mapped[str]
@@ -61,6 +59,9 @@ class Spectrum(Base):
     coverage: Mapped[float | None]
     contamination: Mapped[float | None]
     flags: Mapped[int]
+    object_key: Mapped[str | None]
+    observation: Mapped[bytes] = mapped_column(index=True)
+    description: Mapped[bytes]
 
 
 class SpectrumData(Base):
@@ -74,9 +75,42 @@ class SpectrumData(Base):
     continuum: Mapped[Pixels | None]
 
 
-class Superseded(Base):
-    __tablename__ = "superseded"
+class Seen:
+    """What a file says of a spectrum that another file with the same spectrum may not."""
+
+    name: Mapped[str]
+    exposure: Mapped[str | None]
+    given_id: Mapped[Big | None]
+    given_release: Mapped[str | None]
+
+
+class Sighting(Seen, Base):
+    """A spectrum in an input. `unfit` says why it is of no use without its other chips."""
+
+    __tablename__ = "sightings"
+    __table_args__ = (sparse_index("sightings", "exposure"), sparse_index("sightings", "unfit"))
+    input_id: Mapped[InputId] = key()
+    spectrum_id: Mapped[SpectrumId] = mapped_column(primary_key=True, index=True)
+    unfit: Mapped[str | None]
+
+
+class Chosen(Seen, Base):
+    """The spectrum that stands for an observation, with its source in the active Gaia release.
+
+    It is current unless a newer reduction of its shot has the same star.
+    """
+
+    __tablename__ = "chosen"
+    __table_args__ = (
+        Index("chosen_name_idx", "name"),
+        sparse_index("chosen", "exposure"),
+        sparse_index("chosen", "given_id"),
+    )
     spectrum_id: Mapped[SpectrumId] = key()
+    input_id: Mapped[int]
+    second_input_id: Mapped[int | None]
+    source_id: Mapped[Big | None] = mapped_column(index=True)
+    is_current: Mapped[bool] = mapped_column(server_default="false")
 
 
 class Tally(Base):
@@ -86,12 +120,3 @@ class Tally(Base):
     tally_id: Mapped[BigSerial]
     resolution: Mapped[str]
     change: Mapped[int]
-
-
-class SpectrumLink(Base):
-    """A spectrum's Gaia source. A file may name one whose row has not been loaded."""
-
-    __tablename__ = "spectrum_links"
-    spectrum_id: Mapped[SpectrumId] = key()
-    gaia_release: Mapped[Release] = key()
-    source_id: Mapped[Big] = mapped_column(index=True)

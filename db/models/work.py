@@ -22,13 +22,15 @@ from fibrecat.db.models.base import (
 
 
 class Version(Base):
+    """`results` names the table that has a row for each finished `unit`, if there is one."""
+
     __tablename__ = "versions"
     __table_args__ = (
         Index("one_current_version", "analysis", unique=True, postgresql_where=text("is_current")),
     )
     version: Mapped[Serial]
     analysis: Mapped[str]
-    resolution: Mapped[str]
+    resolution: Mapped[str | None]
     fingerprint: Mapped[str] = mapped_column(unique=True)
     revision: Mapped[str]
     settings: Mapped[dict[str, Any]]
@@ -40,6 +42,10 @@ class Version(Base):
     created_at: Mapped[Now]
     adopted_at: Mapped[datetime | None]
     settled_for: Mapped[str | None]
+    unit: Mapped[str]
+    results: Mapped[str | None]
+    source_checksum: Mapped[str]
+    is_retired: Mapped[bool] = mapped_column(server_default="false")
 
 
 class PerSpectrum:
@@ -47,8 +53,15 @@ class PerSpectrum:
     spectrum_id: Mapped[SpectrumId] = key()
 
 
-class Task(PerSpectrum, Base):
-    """Unfinished work. `worker` is the key of the advisory lock that its claimant holds."""
+class PerUnit:
+    """`unit_id` is a spectrum's or a Gaia source's, as the version's `unit` says."""
+
+    version: Mapped[VersionId] = key()
+    unit_id: Mapped[Big] = key()
+
+
+class Task(PerUnit, Base):
+    """Unfinished work. `worker` names the session that has claimed it."""
 
     __tablename__ = "queue"
     __table_args__ = (
@@ -59,7 +72,7 @@ class Task(PerSpectrum, Base):
     deaths: Mapped[Count]
 
 
-class Failure(PerSpectrum, Base):
+class Failure(PerUnit, Base):
     __tablename__ = "failures"
     reason: Mapped[str]
     failed_at: Mapped[Now]

@@ -7,44 +7,46 @@ SELECT g.source_id, g.gaia_release, g.ref_epoch, g.ra, g.ra_err, g.dec, g.dec_er
        sqrt(greatest(1, v.chi2 / v.dof) * v.own_variance + v.shared_err ^ 2)::real AS rv_err,
        -- χ² beyond its 99.9th percentile (Wilson & Hilferty 1931)
        v.chi2 > v.dof * (1 - 2 / (9 * v.dof) + 3.09 * sqrt(2 / (9 * v.dof))) ^ 3 AS rv_variable,
-       v.best[3] AS teff, v.best[4] AS teff_err, v.best[5] AS logg, v.best[6] AS logg_err,
-       v.best[7] AS feh, v.best[8] AS feh_err,
-       (ARRAY['uves', 'rv'])[v.best[1]::integer] AS parameter_origin,
-       v.p_metal_poor
+       v.teff, v.teff_err, v.logg, v.logg_err, v.feh, v.feh_err, v.parameter_origin, v.p_metal_poor
 FROM store.gaia_sources AS g, LATERAL (
-    SELECT count(*)::integer AS n_spectra, max(s.snr) AS snr, count(m.weight)::integer AS n_rv,
-           sum(m.weight * m.rv) / sum(m.weight) AS rv,
-           sum(m.weight * m.rv ^ 2) - sum(m.weight * m.rv) ^ 2 / sum(m.weight) AS chi2,
-           nullif(greatest(count(m.weight) - 1, 0), 0)::float8 AS dof,
-           sum(m.weight ^ 2 * e.own) / sum(m.weight) ^ 2 AS own_variance,
-           sum(m.weight * sqrt(e.shared + coalesce(z.zero_point_err, 0) ^ 2)) / sum(m.weight)
-               AS shared_err,
-           -- Arrays sort by their first elements: high resolution first, then the highest S/N.
-           min(CASE WHEN u.flags = 0 THEN
-                        ARRAY[1, -s.snr, u.teff, u.teff_err, u.logg, u.logg_err, u.feh, u.feh_err]
-                    WHEN r.flags = 0 THEN
-                        ARRAY[2, -s.snr, r.teff, r.teff_err, r.logg, r.logg_err, r.feh, r.feh_err]
-               END) AS best,
-           (max(ARRAY[s.snr, c.p_metal_poor]) FILTER (WHERE c.p_metal_poor IS NOT NULL))[2]
-               AS p_metal_poor
-    FROM {schema}.spectra AS s
-    LEFT JOIN store.radial_velocities AS r ON r.spectrum_id = s.spectrum_id AND r.flags = 0
-          AND r.version = (SELECT version FROM store.versions WHERE analysis = 'rv' AND is_current)
-    LEFT JOIN store.uves_parameters AS u ON u.spectrum_id = s.spectrum_id AND u.flags = 0
-          AND u.version = (SELECT version FROM store.versions WHERE analysis = 'uves' AND is_current)
-    LEFT JOIN store.candidates AS c ON c.spectrum_id = s.spectrum_id
-          AND c.run_id = (SELECT max(run_id) FROM store.candidate_runs
-                          JOIN store.versions USING (version) WHERE is_current)
-    LEFT JOIN store.zero_points AS z
-           ON z.instrument = s.instrument AND z.version = coalesce(r.version, u.version),
-    LATERAL (
-        SELECT coalesce(r.rv_stat_err, u.rv_stat_err) ^ 2 + coalesce(z.error_floor, 0) ^ 2 AS own,
-               coalesce(r.rv_err ^ 2 - r.rv_stat_err ^ 2, u.rv_err ^ 2 - u.rv_stat_err ^ 2) AS shared
-    ) AS e, LATERAL (
-        SELECT coalesce(r.rv, u.rv)::float8 - coalesce(z.zero_point, 0) AS rv,
-               CASE WHEN coalesce(r.rv, u.rv) IS NOT NULL THEN 1 / (e.own + e.shared) END AS weight
-    ) AS m
-    WHERE s.source_id = g.source_id
+    WITH visits AS MATERIALIZED (
+        SELECT s.snr, s.resolution, c.p_metal_poor, f.*, z.zero_point, z.zero_point_err,
+               f.rv_stat_err ^ 2 + coalesce(z.error_floor, 0) ^ 2 AS own,
+               f.rv_err ^ 2 - f.rv_stat_err ^ 2 AS shared
+        FROM {schema}.spectra AS s LEFT JOIN LATERAL (
+            SELECT 'rv' AS parameter_origin, version, flags, rv, rv_err, rv_stat_err,
+                   teff, teff_err, logg, logg_err, feh, feh_err
+            FROM store.radial_velocities WHERE spectrum_id = s.spectrum_id AND s.resolution = 'low'
+             AND version = (SELECT version FROM store.versions WHERE analysis = 'rv' AND is_current)
+            UNION ALL
+            SELECT 'uves', version, flags, rv, rv_err, rv_stat_err,
+                   teff, teff_err, logg, logg_err, feh, feh_err
+            FROM store.uves_parameters WHERE spectrum_id = s.spectrum_id AND s.resolution = 'high'
+             AND version = (SELECT version FROM store.versions WHERE analysis = 'uves' AND is_current)
+        ) AS f ON true
+        LEFT JOIN store.candidates AS c ON c.spectrum_id = s.spectrum_id
+              AND c.run_id = (SELECT max(run_id) FROM store.candidate_runs
+                              JOIN store.versions USING (version) WHERE is_current)
+        LEFT JOIN store.zero_points AS z ON (z.instrument, z.version) = (s.instrument, f.version)
+        WHERE s.source_id = g.source_id
+    ), combined AS (
+        SELECT count(*)::integer AS n_spectra, max(snr) AS snr, count(weight)::integer AS n_rv,
+               sum(weight * velocity) / sum(weight) AS rv,
+               sum(weight * velocity ^ 2) - sum(weight * velocity) ^ 2 / sum(weight) AS chi2,
+               nullif(greatest(count(weight) - 1, 0), 0)::float8 AS dof,
+               sum(weight ^ 2 * own) / sum(weight) ^ 2 AS own_variance,
+               sum(weight * sqrt(shared + coalesce(zero_point_err, 0) ^ 2)) / sum(weight) AS shared_err
+        FROM visits, LATERAL (
+            SELECT rv::float8 - coalesce(zero_point, 0) AS velocity,
+                   CASE WHEN rv IS NOT NULL AND flags & {spoils_velocity} = 0
+                        THEN 1 / (own + shared) END AS weight) AS weighted
+    ), best AS (
+        SELECT teff, teff_err, logg, logg_err, feh, feh_err, parameter_origin FROM visits
+        WHERE flags = 0 ORDER BY resolution = 'high' DESC, snr DESC LIMIT 1
+    ), best_mapped AS (
+        SELECT p_metal_poor FROM visits WHERE p_metal_poor IS NOT NULL ORDER BY snr DESC LIMIT 1
+    )
+    SELECT * FROM combined LEFT JOIN best ON true LEFT JOIN best_mapped ON true
 ) AS v
 WHERE g.gaia_release = (SELECT gaia_release FROM store.gaia_releases WHERE is_active)
-  AND v.n_spectra > 0
+  AND g.source_id IN (SELECT source_id FROM {schema}.spectra)

@@ -1,20 +1,29 @@
 CREATE VIEW vac.inputs AS
-SELECT input_id, kind, path, checksum, settings, is_current, ingested_at FROM store.inputs;
+SELECT input_id, kind, vac.without_folders(path) AS path, checksum, settings, is_current, ingested_at
+FROM store.inputs;
+
+CREATE VIEW vac.withdrawals AS
+SELECT withdrawal_id, vac.without_folders(path) AS path, spectrum_id, s.name,
+       vac.without_folders(reason) AS reason, withdrawn_by, withdrawn_at, reinstated_by, reinstated_at
+FROM store.withdrawals LEFT JOIN store.spectra AS s USING (spectrum_id);
+
+CREATE VIEW vac.runs AS
+SELECT run_id, command, host, run_by, started_at, ended_at,
+       coalesce(outcome, CASE WHEN vac.is_alive(session) THEN 'running' ELSE 'killed' END) AS outcome,
+       vac.without_folders(changes) AS changes
+FROM store.runs;
 
 CREATE VIEW vac.versions AS
 SELECT version, analysis, is_current, revision, settings, model_checksum, physics, code_version,
-       libraries, created_at
+       libraries, created_at, source_checksum, is_retired
 FROM store.versions;
 
 CREATE VIEW vac.spectra AS
-SELECT s.spectrum_id, s.name, s.object, s.instrument, k.source_id, s.shot_id, s.ra, s.dec, s.mjd,
+SELECT spectrum_id, c.name, s.object, s.instrument, c.source_id, s.shot_id, s.ra, s.dec, s.mjd,
        s.snr, s.coverage, s.contamination, s.resolution, s.resolving_power, s.frame, s.barycorr,
-       s.flags, s.input_id, s.second_input_id
-FROM store.spectra AS s
-LEFT JOIN store.spectrum_links AS k
-       ON k.spectrum_id = s.spectrum_id
-      AND k.gaia_release = (SELECT gaia_release FROM store.gaia_releases WHERE is_active)
-WHERE NOT EXISTS (SELECT FROM store.superseded AS old WHERE old.spectrum_id = s.spectrum_id);
+       s.flags, c.input_id, c.second_input_id
+FROM store.chosen AS c JOIN store.spectra AS s USING (spectrum_id)
+WHERE c.is_current;
 
 CREATE VIEW vac.shots AS
 SELECT DISTINCT ON (shot_id)
@@ -34,14 +43,17 @@ CREATE VIEW vac.footprints AS
 SELECT DISTINCT ON (s.shot_id, f.ifu) s.shot_id, f.ifu, f.ra, f.dec, f.input_id
 FROM store.footprints AS f JOIN store.shots AS s USING (input_id) JOIN store.inputs USING (input_id)
 WHERE is_current
-ORDER BY s.shot_id, f.ifu, f.input_id DESC;
+ORDER BY s.shot_id, f.ifu, s.cube_ifu NULLS FIRST;
 
+-- A star that two products of a shot both hold has the match of the one that gave its spectrum.
 CREATE VIEW vac.matches AS
-SELECT s.shot_id, m.source_id, s.gaia_release, m.n_fibres, m.separation, m.coverage, m.spectrum_id,
+SELECT DISTINCT ON (s.shot_id, m.source_id)
+       s.shot_id, m.source_id, s.gaia_release, m.n_fibres, m.separation, m.coverage, m.spectrum_id,
        m.dropped
-FROM store.matches AS m JOIN store.shots AS s USING (input_id) JOIN store.inputs USING (input_id)
-WHERE is_current
-  AND NOT EXISTS (SELECT FROM store.superseded AS old WHERE old.spectrum_id = m.spectrum_id);
+FROM store.matches AS m JOIN store.shots AS s USING (input_id) JOIN store.inputs AS i USING (input_id)
+LEFT JOIN store.chosen AS c USING (spectrum_id)
+WHERE i.is_current AND (m.spectrum_id IS NULL OR c.is_current)
+ORDER BY s.shot_id, m.source_id, m.spectrum_id, s.cube_ifu NULLS FIRST;
 
 CREATE VIEW vac.matched_fibres AS
 SELECT s.shot_id, m.source_id, m.fibre_id, m.separation
@@ -50,16 +62,14 @@ JOIN store.shots AS s USING (input_id) JOIN store.inputs USING (input_id)
 WHERE is_current;
 
 CREATE VIEW vac.labels AS
-SELECT l.label_id, l.survey, l.name, l.object, k.source_id, l.group, l.ra, l.dec, l.snr, l.rv,
-       l.rv_err, l.teff, l.teff_err, l.logg, l.logg_err, l.feh, l.feh_err, l.input_id
-FROM store.labels AS l
-JOIN store.inputs AS i ON i.input_id = l.input_id AND i.is_current
-LEFT JOIN store.label_links AS k
-       ON k.label_id = l.label_id
-      AND k.gaia_release = (SELECT gaia_release FROM store.gaia_releases WHERE is_active);
+SELECT label_id, l.survey, l.name, l.object, k.source_id, l.group, l.ra, l.dec, l.snr, l.rv,
+       l.rv_err, l.teff, l.teff_err, l.logg, l.logg_err, l.feh, l.feh_err, input_id
+FROM store.labels AS l JOIN store.inputs AS i USING (input_id)
+LEFT JOIN store.label_links AS k USING (label_id)
+WHERE i.is_current;
 
 -- Each spectrum's best label from each survey. A position counts only for spectra that have no
--- Gaia source; for the others, ids have already decided.
+-- Gaia source; for the others, ids have already decided. Among equals, the newest file wins.
 CREATE VIEW vac.spectrum_labels AS
 SELECT DISTINCT ON (spectrum_id, survey) spectrum_id, survey, label_id
 FROM (
@@ -69,11 +79,9 @@ FROM (
     SELECT s.spectrum_id, l.survey, l.label_id, 2
     FROM vac.spectra AS s JOIN vac.labels AS l USING (source_id)
     UNION ALL
-    SELECT s.spectrum_id, l.survey, l.label_id, 3
-    FROM vac.spectra AS s JOIN vac.labels AS l
-      ON regexp_replace(lower(s.object), '[^a-z0-9+]', '', 'g')
-       = regexp_replace(lower(l.object), '[^a-z0-9+]', '', 'g')
-    WHERE s.object IS NOT NULL AND l.object IS NOT NULL
+    SELECT spectrum_id, l.survey, l.label_id, 3
+    FROM store.spectra JOIN store.chosen USING (spectrum_id) JOIN store.labels AS l USING (object_key)
+    WHERE is_current
     UNION ALL
     SELECT s.spectrum_id, l.survey, l.label_id, 4 + vac.separation(s.ra, s.dec, l.ra, l.dec)
     FROM vac.spectra AS s, vac.cone_ranges(s.ra, s.dec, 1.5) AS r, LATERAL (
@@ -83,7 +91,9 @@ FROM (
     WHERE s.source_id IS NULL AND s.ra IS NOT NULL
       AND vac.separation(s.ra, s.dec, l.ra, l.dec) <= 1.5
 ) AS pairs
-ORDER BY spectrum_id, survey, rank, label_id DESC;
+JOIN (SELECT label_id, modified_ns, checksum FROM store.labels JOIN store.inputs USING (input_id)
+      WHERE is_current) AS origins USING (label_id)
+ORDER BY spectrum_id, survey, rank, modified_ns DESC, checksum, label_id DESC;
 
 CREATE VIEW vac.all_radial_velocities AS
 SELECT s.spectrum_id, s.name, s.source_id, s.shot_id, r.rv, r.rv_err, r.rv_stat_err,
@@ -107,15 +117,31 @@ SELECT s.spectrum_id, s.name, s.object, s.source_id, u.rv, u.rv_err, u.rv_stat_e
        u.vmic, u.vmic_err, u.vsini, u.vsini_err,
        u.vsini_is_limit, u.broadening, u.mg_fe, u.mg_fe_err, u.ca_fe, u.ca_fe_err,
        u.teff_stat_err, u.logg_stat_err, u.feh_stat_err, p.teff_plx, p.teff_plx_err, p.logg_plx,
-       p.logg_plx_err, p.feh_plx, p.feh_plx_err, u.n_segments, u.chi2, s.snr, u.flags, u.version
+       p.logg_plx_err, p.feh_plx, p.feh_plx_err, u.n_segments, u.chi2, s.snr, u.flags, u.version,
+       u.feh_lte, u.veiling
 FROM store.uves_parameters AS u
 JOIN vac.spectra AS s USING (spectrum_id)
 LEFT JOIN store.parallax_solutions AS p
-       ON (p.version, p.spectrum_id) = (u.version, u.spectrum_id)
-      AND p.gaia_release = (SELECT gaia_release FROM store.gaia_releases WHERE is_active);
+       ON (p.version, p.spectrum_id) = (u.version, u.spectrum_id);
 
 CREATE VIEW vac.uves_parameters AS
 SELECT * FROM vac.all_uves_parameters
+WHERE version = (SELECT version FROM store.versions WHERE analysis = 'uves' AND is_current);
+
+CREATE VIEW vac.all_solutions AS
+SELECT spectrum_id, version, solution FROM store.radial_velocities
+UNION ALL SELECT spectrum_id, version, solution FROM store.uves_parameters;
+
+CREATE VIEW vac.abundances AS
+SELECT spectrum_id, s.name, s.source_id, element, x_fe, x_fe_err, n_lines, is_limit, nlte, a.flags,
+       version
+FROM store.abundances AS a JOIN vac.spectra AS s USING (spectrum_id)
+WHERE version = (SELECT version FROM store.versions WHERE analysis = 'uves' AND is_current);
+
+CREATE VIEW vac.line_abundances AS
+SELECT spectrum_id, s.name, s.source_id, element, species, wavelength, excitation, x_fe, x_fe_err,
+       1 AS n_lines, is_limit, nlte, nlte_correction, a.flags, version
+FROM store.line_abundances AS a JOIN vac.spectra AS s USING (spectrum_id)
 WHERE version = (SELECT version FROM store.versions WHERE analysis = 'uves' AND is_current);
 
 CREATE VIEW vac.candidate_runs AS
@@ -135,11 +161,18 @@ SELECT * FROM vac.all_candidates
 WHERE version = (SELECT version FROM store.versions WHERE analysis = 'candidates' AND is_current);
 
 CREATE VIEW vac.zero_points AS
-SELECT version, instrument, zero_point, zero_point_err, error_floor, n_reference, n_repeats
+SELECT version, instrument, zero_point, zero_point_err, error_floor, n_reference, n_repeats,
+       n_fields
 FROM store.zero_points JOIN store.versions USING (version)
 WHERE is_current;
 
+CREATE VIEW vac.survey_offsets AS
+SELECT version, instrument, survey, survey_offset, survey_offset_err, n_reference, n_fields, is_used
+FROM store.survey_offsets JOIN store.versions USING (version)
+WHERE is_current;
+
 CREATE VIEW vac.failures AS
-SELECT spectrum_id, s.name, v.analysis, version, f.reason
-FROM store.failures AS f JOIN store.spectra AS s USING (spectrum_id)
-JOIN store.versions AS v USING (version);
+SELECT s.spectrum_id, coalesce(s.name, f.unit_id::text) AS name, v.analysis, version,
+       vac.without_folders(f.reason) AS reason
+FROM store.failures AS f JOIN store.versions AS v USING (version)
+LEFT JOIN store.chosen AS s ON s.spectrum_id = f.unit_id AND v.unit = 'spectrum';

@@ -1,16 +1,13 @@
 """What the commands share."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fibrecat.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from fibrecat.core.settings import Settings
-    from fibrecat.db.connection import Connection, Database
-    from fibrecat.ingest.readers.highres import Stated
+    from fibrecat.api.catalogue import Catalogue
 
 Jobs = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, help="Processes to use. Default: one a core.")
@@ -25,7 +22,7 @@ FrameName = Annotated[
     typer.Option(help="topocentric, heliocentric or barycentric, for files that do not state it."),
 ]
 MediumName = Annotated[
-    str | None, typer.Option(help="air (the default) or vacuum, for files that do not state it.")
+    str | None, typer.Option(help="air or vacuum, for files that do not state it.")
 ]
 
 
@@ -39,34 +36,15 @@ def group(description: str) -> typer.Typer:
     )
 
 
-def configured(**flags: Any) -> tuple["Settings", "Database"]:
-    from fibrecat.core.settings import load_settings
-    from fibrecat.db.connection import Database
+def opened() -> "Catalogue":
+    from fibrecat.api.catalogue import Catalogue
 
-    settings = load_settings(**flags)
-    return settings, Database(settings.db, settings.home)
+    return Catalogue()
 
 
-def connect() -> "Connection":
-    return configured()[1].connect()
-
-
-def choose(word: str, choices: Iterable[str], what: str) -> str:
-    """In any letter case. Three letters or more will do, so that FITS's BARYCENT does."""
-    known = list(choices)
-    typed = word.strip().lower()
-    found = [c for c in known if c == typed or (len(typed) > 2 and c.startswith(typed))]
-    if len(found) != 1:
-        raise UsageError(f"{word!r} is not {what}. Choose from {', '.join(known)}.")
-    return found[0]
-
-
-def stated(resolving_power: float | None, frame: str | None, medium: str | None) -> "Stated":
-    from fibrecat.core.spectrum import Frame, Medium
-    from fibrecat.ingest.readers.highres import Stated
-
-    return Stated(
-        resolving_power,
-        Frame(choose(frame, Frame, "a frame")) if frame else None,
-        Medium(choose(medium, Medium, "a medium")) if medium else None,
-    )
+def pairs(words: list[str] | None, option: str, example: str) -> dict[str, str]:
+    """From repeated NAME=VALUE options."""
+    parts = [word.partition("=") for word in words or ()]
+    if wrong := [name for name, _, value in parts if not (name.strip() and value.strip())]:
+        raise UsageError(f"{option} {wrong[0]!r} is not like {example}.")
+    return {name.strip().lower(): value.strip() for name, _, value in parts}

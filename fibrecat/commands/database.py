@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fibrecat.commands.common import configured, connect, group
+from fibrecat.commands.common import group, opened
 from fibrecat.core.progress import say
 
 app = group("Look after the database.")
@@ -14,40 +14,29 @@ app = group("Look after the database.")
 @app.command()
 def upgrade() -> None:
     """Bring the schema up to date."""
-    from fibrecat.db import migrate
-
-    migrate.upgrade(configured()[1])
-    say("The database is up to date.")
+    opened().upgrade()
 
 
 @app.command()
 def url() -> None:
     """Print the database's URL, without any password. Starts the embedded server."""
-    from fibrecat.db.clients import public_url
-
-    _, database = configured()
-    if database.url is None:
-        database.connect().close()
-    print(public_url(database))
+    print(opened().url)
 
 
 @app.command()
 def shell() -> None:
     """Open psql."""
     from fibrecat.db import clients
+    from fibrecat.db.connection import Database
 
-    _, database = configured()
-    database.connect().close()
-    clients.shell(database)
+    settings = opened().settings
+    clients.shell(Database(settings.db, settings.home))
 
 
 @app.command()
 def stop() -> None:
     """Stop the embedded server. The next command starts it again."""
-    from fibrecat.db.embedded import EmbeddedServer
-
-    stopped = EmbeddedServer(configured()[0].home).stop()
-    say("Stopped the embedded server." if stopped else "The embedded server is not running.")
+    opened().stop()
 
 
 @app.command()
@@ -56,12 +45,7 @@ def grant(
     timeout: Annotated[int, typer.Option(min=1, help="Seconds that a statement may take.")] = 300,
 ) -> None:
     """Make a member, who can read vac and the releases. Prints a new role's password."""
-    from fibrecat.db import members
-
-    with connect() as connection:
-        password = members.grant(connection, user, timeout)
-    say(f"{user} can read the catalogue.")
-    if password:
+    if password := opened().grant(user, timeout_s=timeout):
         say("The password is shown only now:")
         print(password)
 
@@ -69,19 +53,10 @@ def grant(
 @app.command()
 def backup(file: Path) -> None:
     """Write the catalogue and its releases to a file."""
-    from fibrecat.db.backup import write_backup
-
-    write_backup(configured()[1], file)
-    say(f"Wrote {file}.")
+    opened().backup(file)
 
 
 @app.command()
 def restore(file: Path) -> None:
     """Load a backup into an empty database."""
-    from fibrecat.db import migrate
-    from fibrecat.db.backup import restore_backup
-
-    _, database = configured()
-    restore_backup(database, file)
-    migrate.upgrade(database)
-    say(f"Restored {file}.")
+    opened().restore(file)

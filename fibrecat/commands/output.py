@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fibrecat.commands.common import opened
 from fibrecat.core.errors import UsageError
 from fibrecat.core.files import atomically
 from fibrecat.core.progress import say
@@ -18,6 +19,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def print_query(text: str) -> None:
+    with opened() as catalogue, catalogue.stream(text) as table:
+        rows = [list(row.values()) for batch in table.batches() for row in batch.to_pylist()]
+        print_table(table.schema.names, rows)
 
 
 def _text(value: object) -> str:

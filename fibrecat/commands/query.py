@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fibrecat.commands.common import connect
+from fibrecat.commands.common import opened
 from fibrecat.commands.output import print_table, saver
 from fibrecat.core.progress import say
 
@@ -27,11 +27,10 @@ def query(
 ) -> None:
     """Run a read-only query. Output to a pipe is CSV."""
     from fibrecat.reports.formats.arrow import stream_csv
-    from fibrecat.reports.spool import read_only_query
 
     save = saver(out) if out else None
     statement = sys.stdin.read() if text == "-" else text
-    with connect() as connection, read_only_query(connection, statement) as table:
+    with opened() as catalogue, catalogue.stream(statement) as table:
         if save:
             save(table)
         elif sys.stdout.isatty():

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from fibrecat.commands.common import AsJson, choose, configured, connect, group
+import fibrecat
+from fibrecat.commands.common import AsJson, group, opened
 from fibrecat.commands.output import print_table
-from fibrecat.core.progress import say
 
 app = group("Freeze the catalogue, compare releases, and write them to files.")
 Folder = Annotated[Path, typer.Option(metavar="DIR", file_okay=False)]
@@ -36,23 +36,25 @@ def create(
     ] = False,
 ) -> None:
     """Take a snapshot that nothing done later can change."""
-    from fibrecat.reports.snapshot import Credits, Selection, create_release
-
     first, last = (day.date() if day else None for day in (since, until))
-    selection = Selection(first, last, tuple(shot or ()), tuple(instrument or ()))
-    credits = Credits(title, authors, abstract)
-    with connect() as connection:
-        release = create_release(connection, name, selection, credits, allow_pending)
-    say(f"Created release {release.name} with {release.n_spectra} spectra.")
+    opened().create_release(
+        name,
+        title=title,
+        authors=authors,
+        abstract=abstract,
+        since=first,
+        until=last,
+        shots=shot or (),
+        instruments=instrument or (),
+        allow_pending=allow_pending,
+    )
 
 
 @app.command("list")
 def list_all() -> None:
     """Show the releases."""
-    from fibrecat.reports.releases import list_releases
-
-    with connect() as connection:
-        releases = list_releases(connection)
+    with opened() as catalogue:
+        releases = catalogue.releases()
     rows = [(r.name, f"{r.created_at:%Y-%m-%d %H:%M}", r.n_spectra, r.title) for r in releases]
     print_table(["name", "created", "spectra", "title"], rows)
 
@@ -60,12 +62,8 @@ def list_all() -> None:
 @app.command()
 def diff(first: str, second: str, as_json: AsJson = False) -> None:
     """Show what was added, removed and changed from one release to another."""
-    from fibrecat.reports.diff import compare
-    from fibrecat.reports.releases import find_release
-
-    with connect() as connection:
-        before, after = (find_release(connection, name).name for name in (first, second))
-        found = compare(connection, before, after)
+    with opened() as catalogue:
+        found = catalogue.diff(first, second)
     if as_json:
         print(json.dumps([asdict(difference) for difference in found], indent=1))
         return
@@ -98,26 +96,14 @@ def export(
     ] = False,
 ) -> None:
     """Write a release to files, one for each table and format."""
-    from fibrecat.reports import export as exports
-    from fibrecat.reports.formats import SUFFIXES
-    from fibrecat.reports.releases import find_release
-
-    suffixes = {SUFFIXES[choose(word, SUFFIXES, "a format")] for word in formats.split(",")}
-    contents = exports.Contents(suffixes, with_spectra=spectra, with_labels=labels)
-    with connect() as connection:
-        release = find_release(connection, name)
-        count = exports.export(connection, release, out, contents)
-    say(f"Wrote {count} files and a manifest to {out}.")
+    with opened() as catalogue:
+        catalogue.export(name, out, formats=formats, spectra=spectra, labels=labels)
 
 
 @app.command()
 def verify(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Check an export against its manifest."""
-    from fibrecat.reports import manifest
-
-    count, faults = manifest.verify(folder)
-    say("\n".join(faults) or f"All {count} files are intact.")
-    raise typer.Exit(bool(faults))
+    fibrecat.verify_export(folder)
 
 
 def report(
@@ -131,14 +117,4 @@ def report(
     ] = None,
 ) -> None:
     """Write a release's validation figures and candidate browser as a static site."""
-    from fibrecat.analysis.rv.job import model_of
-    from fibrecat.ingest.readers.references import read_isochrones
-    from fibrecat.reports.releases import find_release
-    from fibrecat.reports.site.report import write_report
-
-    settings, database = configured()
-    isochrones = read_isochrones(isochrone) if isochrone else []
-    with database.connect() as connection:
-        release = find_release(connection, name)
-        write_report(connection, release, out, model_of(settings), cluster or "", isochrones)
-    say(f"Wrote {out / 'index.html'}.")
+    opened().report(name, out, cluster=cluster or "", isochrone=isochrone)

@@ -1,27 +1,15 @@
-"""`fibrecat work`, `retry` and `versions`."""
+"""`fibrecat work`, `retry`, `versions` and `zero-points`."""
 
-import time
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from fibrecat.commands.common import (
-    Jobs,
-    Scheduler,
-    choose,
-    configured,
-    connect,
-    group,
-)
-from fibrecat.commands.output import print_table
-from fibrecat.core.parallel import Pool
-from fibrecat.core.progress import say
-
-if TYPE_CHECKING:
-    from fibrecat.analysis.supervisor import Round
+from fibrecat.commands.common import Jobs, Scheduler, group, opened
+from fibrecat.commands.output import print_query
 
 versions_app = group("See and choose each analysis's current version.")
-LISTED = 20
+zero_points_app = group("See velocity zero points, and choose the surveys that set them.")
+VersionId = Annotated[int, typer.Argument(metavar="ID")]
 
 
 def work(
@@ -40,67 +28,57 @@ def work(
     scheduler: Scheduler = None,
 ) -> None:
     """Analyse the spectra that are pending."""
-    from fibrecat.analysis.registry import ANALYSES
-    from fibrecat.analysis.supervisor import Supervisor
-
-    wanted = {choose(name, ANALYSES, "an analysis") for name in names or ANALYSES}
-    settings, database = configured()
-    database.connect().close()  # a wrong address should fail at once, not be waited for
-    supervisor = Supervisor(database, settings, Pool(jobs, scheduler), trial)
-    chosen = {a: supervisor.register(a) for name, a in ANALYSES.items() if name in wanted}
-    first, failed = True, False
-    while first or follow:
-        time.sleep(0 if first else settings.work.poll_s)
-        for analysis, version in chosen.items():
-            result = supervisor.work(analysis, version, anew=remap and first)
-            failed |= bool(result.failures)
-            if first or result.done or result.failures:
-                _report(analysis.name, result)
-        first = False
-    raise typer.Exit(failed)
-
-
-def _report(analysis: str, result: "Round") -> None:
-    for name, reason in result.failures[:LISTED]:
-        say(f"{name}: failed in {analysis}: {reason}")
-    counts = f"{result.done} done, {len(result.failures)} failed, {result.left} pending"
-    note = f" It is not current; `fibrecat versions adopt {result.version}` makes it so."
-    say(f"{analysis} version {result.version}: {counts}.{'' if result.is_current else note}")
+    opened().work(
+        *names or (), follow=follow, trial=trial, remap=remap, jobs=jobs, scheduler=scheduler
+    )
 
 
 def retry() -> None:
     """Queue failed spectra again, and let the next ingest read failed files again."""
-    from fibrecat.db import queue
-
-    with connect() as connection:
-        spectra = queue.retry(connection)
-        query = "UPDATE store.files SET stamp = '' WHERE state = 'failed'"
-        files = connection.execute(query).rowcount
-    say(f"{spectra} spectra are pending again; {files} files will be read again.")
+    opened().retry()
 
 
 @versions_app.command("list")
 def list_versions() -> None:
     """Show every version."""
-    with connect() as connection:
-        rows = connection.execute(
-            """SELECT version, analysis, CASE WHEN is_current THEN 'current' END,
-                      to_char(created_at, 'YYYY-MM-DD HH24:MI'), revision, left(model_checksum, 12),
-                      jsonb_strip_nulls(settings)::text
-               FROM vac.versions ORDER BY version"""
-        )
-        print_table(["id", "analysis", "state", "created", "revision", "model", "settings"], rows)
+    print_query(
+        """SELECT version AS id, analysis,
+                  CASE WHEN is_current THEN 'current' WHEN is_retired THEN 'retired' END AS state,
+                  to_char(created_at, 'YYYY-MM-DD HH24:MI') AS created, revision,
+                  left(model_checksum, 12) AS model, jsonb_strip_nulls(settings)::text AS settings
+           FROM vac.versions ORDER BY version"""
+    )
 
 
 @versions_app.command()
-def adopt(version: Annotated[int, typer.Argument(metavar="ID")]) -> None:
+def adopt(version: VersionId) -> None:
     """Make a version the one that the catalogue shows."""
-    from fibrecat.analysis.derived import settle
-    from fibrecat.db import queue, versions
+    opened().adopt(version)
 
-    with connect() as connection:
-        versions.adopt(connection, version)
-        settle(connection)
-        pending = queue.pending(connection, version)
-    note = f" {pending} spectra have no row under it until `work` runs with its settings."
-    say(f"Version {version} is current.{note if pending else ''}")
+
+@versions_app.command()
+def retire(version: VersionId) -> None:
+    """Stop queueing work for a version. Its rows stay."""
+    opened().retire(version)
+
+
+@zero_points_app.command("list")
+def list_zero_points() -> None:
+    """Show each instrument's zero point, and each survey's own offset, in km/s."""
+    print_query(
+        """SELECT instrument, round(zero_point::numeric, 2) AS zero_point, survey,
+                  round(survey_offset::numeric, 2) AS survey_offset,
+                  o.n_reference, o.n_fields, is_used
+           FROM vac.zero_points JOIN vac.survey_offsets AS o USING (version, instrument)
+           ORDER BY instrument, survey"""
+    )
+
+
+@zero_points_app.command()
+def use(
+    surveys: Annotated[
+        list[str] | None, typer.Argument(metavar="[SURVEY]...", help="Default: all.")
+    ] = None,
+) -> None:
+    """Let only these surveys' velocities set the zero points."""
+    opened().use_for_zero_points(*surveys or ())

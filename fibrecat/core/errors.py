@@ -1,9 +1,10 @@
 """Errors whose message is meant for the user, and is shown without a traceback."""
 
 import errno
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 MACHINE_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EACCES, errno.ENOENT, errno.ESTALE}
 
@@ -18,6 +19,18 @@ class UsageError(FibrecatError):
 
 class BadInputError(FibrecatError):
     """A file or spectrum that cannot be used. It never stops the others."""
+
+
+class IncompleteError(FibrecatError):
+    """Some inputs failed, each for one of the `faults`. `result` is what the others gave."""
+
+    def __init__(self, faults: Sequence[str], result: Any) -> None:
+        super().__init__(faults, result)
+        self.faults, self.result = faults, result
+
+    def __str__(self) -> str:
+        more = f"\nand {len(self.faults) - 10} more" if len(self.faults) > 10 else ""
+        return "\n".join(self.faults[:10]) + more
 
 
 def describe(error: BaseException) -> str:
@@ -38,7 +51,12 @@ def parsing(kind: str) -> Iterator[None]:
     except Exception as error:
         if getattr(error, "errno", None) in MACHINE_FAULTS:
             raise
-        raise BadInputError(f"cannot be read as {kind} ({describe(error)})") from error
+        detail = " ".join(str(error).split())[:300]
+        if not detail or isinstance(
+            error, LookupError | TypeError | AttributeError | AssertionError
+        ):
+            detail = "it is damaged, or not laid out as the standard says"
+        raise BadInputError(f"cannot be read as {kind}: {detail}") from error
 
 
 @contextmanager

@@ -1,16 +1,16 @@
 """Running tasks in local processes or on a Dask cluster, through the same code."""
 
-import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from fibrecat.core.cluster import alone, cluster_slots
 from fibrecat.core.errors import FibrecatError
@@ -19,6 +19,10 @@ from fibrecat.core.progress import progress_bar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 TICK_S = 0.3
+# Each process has a core to itself, so BLAS threads would only compete.
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 
 
 def _give_up(_: object) -> NoReturn:
@@ -85,16 +89,12 @@ class Pool:
             with cluster_slots(self.scheduler) as slots:
                 yield slots[:most]
             return
-        slots = [_process() for _ in range(min(self.jobs or usable_cores(), most))]
+        local = [_process() for _ in range(min(self.jobs or usable_cores(), most))]
         try:
-            yield slots
-        except BaseException:
-            for child in multiprocessing.active_children():
-                child.kill()
-            raise
+            yield local
         finally:
-            for slot in slots:
-                slot.shutdown()
+            for slot in local:
+                slot.shutdown(kill_workers=True)
 
 
 def _run(
@@ -119,7 +119,7 @@ def _run(
         for future in wait(running, TICK_S, FIRST_COMPLETED).done:
             slot, item = running.pop(future)
             free.append(slot)
-            if type(future.exception()).__name__ not in ("BrokenProcessPool", "KilledWorker"):
+            if not _is_death(future.exception()):
                 yield item, future.result()
             elif restart(item):
                 waiting.append(item)
@@ -134,24 +134,24 @@ def usable_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def one_thread_per_process() -> None:
-    """Each process has a core to itself, so BLAS threads would only compete. Call before NumPy."""
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ[name] = "1"
+def _is_death(error: BaseException | None) -> bool:
+    return isinstance(error, BrokenProcessPool) or type(error).__name__ == "KilledWorker"
 
 
-def _process() -> Executor:
-    one_thread_per_process()
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
+def _process() -> Any:
+    """Unlike the standard library's, loky's processes do not run the caller's script again."""
+    from loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(1, initializer=_follow, initargs=[os.getpid()], env=ONE_THREAD)
 
 
-def _follow_parent() -> None:
+def _follow(parent: int) -> None:
     """Leave Ctrl-C to the parent, and never outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+        while os.getppid() == parent:
+            time.sleep(TICK_S)
+        os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -9,7 +9,7 @@ from fibrecat.analysis.star import Star
 from fibrecat.demo.shots import Field
 from fibrecat.demo.uves import write_uves
 
-VISITS = {Field(210.0, 51.0, ifus=6): 2, Field(15.0, 0.3, ifus=8): 1}
+VISITS = {Field(210.0, 51.0, ifus=6): 2, Field(15.0, 0.3, ifus=4): 1, Field(170.0, 52.0, ifus=4): 1}
 LABEL_ERRORS = {"rv": 3, "teff": 70, "logg": 0.12, "feh": 0.08}
 UVES_STARS = [
     (5770, 4.44, 0.0),

@@ -1,5 +1,6 @@
 """The Gaia rows that the database holds."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,29 +9,13 @@ import pandas as pd
 from fibrecat.core.arrays import Floats
 from fibrecat.core.sky import moved
 from fibrecat.db.bulk import copy_in, read_frame
+from fibrecat.db.changes import Subject, unsettle
 from fibrecat.db.connection import Connection, lock, scalar
-from fibrecat.ingest.readers.tables import Column
+from fibrecat.ingest.readers.gaia import COLUMNS
 
 DEFAULT_RELEASE = "dr3"
-EPOCHS = {"dr1": 2015.0, "dr2": 2015.5, "edr3": 2016.0, "dr3": 2016.0}
 FASTEST_STAR = 10.4  # arcsec/yr, Barnard's
-COLUMNS = {
-    "source_id": Column("sourceid source gaiasourceid gaiaid designation", "id"),
-    "ref_epoch": Column("refepoch epoch"),
-    "ra": Column("ra raicrs radeg", "ra"),
-    "ra_err": Column("raerror eraicrs raerr"),
-    "dec": Column("dec deicrs dedeg decdeg", "dec"),
-    "dec_err": Column("decerror edeicrs decerr"),
-    "pmra": Column("pmra"),
-    "pmra_err": Column("pmraerror epmra pmraerr"),
-    "pmdec": Column("pmdec pmde"),
-    "pmdec_err": Column("pmdecerror epmde pmdecerr"),
-    "parallax": Column("parallax plx"),
-    "parallax_err": Column("parallaxerror eplx parallaxerr"),
-    "ruwe": Column("ruwe"),
-    "phot_g_mean_mag": Column("photgmeanmag gmag"),
-    "bp_rp": Column("bprp"),
-}
+VALUES = [name for name in COLUMNS if name != "source_id"]
 # Joins `c`, with columns ra, dec and radius, to the sources `g` in that cone.
 IN_CONE = """vac.cone_ranges(c.ra, c.dec, c.radius) AS r, LATERAL (
     SELECT * FROM store.gaia_sources AS g
@@ -38,8 +23,9 @@ IN_CONE = """vac.cone_ranges(c.ra, c.dec, c.radius) AS r, LATERAL (
       AND g.gaia_release = (SELECT gaia_release FROM store.gaia_releases WHERE is_active)
       AND vac.separation(g.ra, g.dec, c.ra, c.dec) <= c.radius
     OFFSET 0) AS g"""
-# Changes when a source is added or moved.
-DIGEST = "hashtext(g.gaia_release) # hashfloat8(g.ra) # hashfloat8(coalesce(g.pmra, 0))"
+# Changes when a source is added, or any value that extraction uses is mended.
+DIGEST = """hashtext((g.gaia_release, g.source_id, g.ra, g.dec, g.pmra, g.pmdec, g.ref_epoch,
+                      g.phot_g_mean_mag)::text)"""
 
 
 @dataclass(frozen=True)
@@ -60,27 +46,72 @@ def has_sources(connection: Connection, release: str) -> bool:
     return bool(scalar(connection, query, release))
 
 
-def hold_release(connection: Connection) -> str:
-    """The active release, which cannot now be switched until the transaction ends."""
-    lock(connection, "gaia", shared=True)
+def ensure_release(connection: Connection) -> str:
+    """The active release. A catalogue that has none yet gets the default."""
     if (release := active_release(connection)) is None:
         query = "INSERT INTO store.gaia_releases VALUES (%s, true) ON CONFLICT DO NOTHING"
         connection.execute(query, [DEFAULT_RELEASE])
     return release or DEFAULT_RELEASE
 
 
-def add_sources(connection: Connection, release: str, sources: pd.DataFrame) -> None:
-    """Add or update rows. A value that the new row lacks is kept."""
+def add_sources(
+    connection: Connection, release: str, sources: pd.DataFrame, input_id: int | None = None
+) -> None:
+    """Keep an input's rows or, without one, the archive's, which a shot needs merged at once."""
+    query = "INSERT INTO store.gaia_releases VALUES (%s, false) ON CONFLICT DO NOTHING"
+    connection.execute(query, [release])
     sources = sources.drop_duplicates("source_id", keep="last").assign(ra=lambda s: s["ra"] % 360)
-    names = [f'"{name}"' for name in sources]
-    updates = ", ".join(f"{n} = coalesce(excluded.{n}, gaia_sources.{n})" for n in names[1:])
-    connection.execute("CREATE TEMP TABLE arriving (LIKE store.gaia_sources)")
-    copy_in(connection, "pg_temp.arriving", dict(sources.items()), gaia_release=release)
-    connection.execute(
-        f"""INSERT INTO store.gaia_sources SELECT * FROM arriving ORDER BY source_id
-            ON CONFLICT (source_id, gaia_release) DO UPDATE SET {updates};
-            DROP TABLE arriving"""
+    rows = dict(sources.sort_values("source_id").items())
+    copy_in(connection, "store.gaia_rows", rows, gaia_release=release, input_id=input_id)
+    if input_id is None:
+        merged = merge_sources(connection, source_ids=sources["source_id"].tolist())
+        unsettle(connection, Subject.SOURCES, merged)
+
+
+def merge_sources(
+    connection: Connection, *, input_ids: Collection[int] = (), source_ids: Collection[int] = ()
+) -> list[int]:
+    """Derive these sources, and those of these inputs, anew. Returns the ones that changed.
+
+    Each value comes from the newest current file that gives it, or else from the archive.
+    """
+    query = "SELECT EXISTS (SELECT FROM store.gaia_rows WHERE input_id = ANY(%b::bigint[]))"
+    if not (source_ids or scalar(connection, query, list(input_ids))):
+        return []
+    lock(connection, "gaia sources")
+    names = [f'"{name}"' for name in VALUES]
+    columns, old, new = (", ".join(f"{t}{n}" for n in names) for t in ("", "g.", "excluded."))
+    newest = "modified_ns DESC NULLS LAST, path"
+    firsts = ", ".join(
+        f"(array_agg({n} ORDER BY {newest}) FILTER (WHERE {n} IS NOT NULL))[1]" for n in names
     )
+    rows = connection.execute(
+        f"""WITH scope AS MATERIALIZED (
+                SELECT source_id FROM store.gaia_rows WHERE input_id = ANY(%b::bigint[])
+                UNION SELECT unnest(%b::bigint[])
+            ), given AS MATERIALIZED (
+                SELECT r.*, modified_ns, path,
+                       count(*) OVER (PARTITION BY source_id, r.gaia_release) AS rivals
+                FROM store.gaia_rows AS r JOIN scope USING (source_id)
+                LEFT JOIN store.inputs USING (input_id) WHERE is_current IS NOT false
+            ), removed AS (
+                DELETE FROM store.gaia_sources WHERE (source_id, gaia_release) IN (
+                    SELECT source_id, gaia_release FROM store.gaia_sources
+                    JOIN scope USING (source_id)
+                    EXCEPT SELECT source_id, gaia_release FROM given)
+                RETURNING source_id
+            ), merged AS (
+                INSERT INTO store.gaia_sources AS g (source_id, gaia_release, {columns})
+                SELECT source_id, gaia_release, {columns} FROM given WHERE rivals = 1
+                UNION ALL
+                SELECT source_id, gaia_release, {firsts} FROM given WHERE rivals > 1 GROUP BY 1, 2
+                ON CONFLICT (source_id, gaia_release) DO UPDATE SET ({columns}) = ({new})
+                WHERE ({old}) IS DISTINCT FROM ({new}) RETURNING source_id)
+            TABLE removed UNION ALL TABLE merged""",
+        [list(input_ids), list(source_ids)],
+        prepare=False,
+    )
+    return [row[0] for row in rows]
 
 
 def sources_in(connection: Connection, cone: Cone) -> pd.DataFrame:

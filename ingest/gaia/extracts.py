@@ -1,41 +1,27 @@
 """Gaia rows from local files."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
-
-from fibrecat.core.checksums import file_checksum
 from fibrecat.core.errors import BadInputError
+from fibrecat.core.settings import GaiaSettings
 from fibrecat.db.connection import Connection
-from fibrecat.ingest.gaia.catalogue import COLUMNS, DEFAULT_RELEASE, EPOCHS, add_sources
-from fibrecat.ingest.loader import Content, Loader, Stored
-from fibrecat.ingest.readers.files import has_suffix
-from fibrecat.ingest.readers.tables import (
-    TABLE_SUFFIXES,
-    Column,
-    off_the_sky,
-    read_table,
-    require_columns,
-)
-
-_PHOTOMETRY = {"bp": Column("photbpmeanmag bpmag"), "rp": Column("photrpmeanmag rpmag")}
-# Columns that only one release has, for extracts that leave out ref_epoch.
-_MARKS = {
-    "dr2": Column("teffval agval radiusval lumval"),
-    "dr3": Column("teffgspphot inqsocandidates"),
-}
+from fibrecat.ingest.folders import search_folders
+from fibrecat.ingest.gaia.catalogue import add_sources
+from fibrecat.ingest.loader import Content, Options, Stored
+from fibrecat.ingest.readers.gaia import read_gaia
+from fibrecat.ingest.tables import TableLoader, content_checksum
 
 
 @dataclass(frozen=True)
-class GaiaLoader(Loader):
+class GaiaLoader(TableLoader):
     """`is_stated` says that the user named the release, and so knows best."""
 
-    release: str = DEFAULT_RELEASE
-    is_stated: bool = False
-    epoch: float | None = None
+    release: str
+    is_stated: bool
+    epoch: float | None
     noun = "sources"
 
     @property
@@ -44,45 +30,36 @@ class GaiaLoader(Loader):
 
     @property
     def settings(self) -> dict[str, object]:
-        return {"epoch": self.epoch}
-
-    def belongs(self, path: Path) -> bool:
-        return has_suffix(path, TABLE_SUFFIXES)
+        return {**super().settings, "epoch": self.epoch}
 
     @contextmanager
-    def read(self, connection: Connection, path: Path) -> Iterator[Content]:
-        table = read_table(path, COLUMNS | _PHOTOMETRY | _MARKS)
-        require_columns(table, "source_id", "ra", "dec")
-        if "bp_rp" not in table and "bp" in table and "rp" in table:
-            table["bp_rp"] = table["bp"] - table["rp"]
-        table["ref_epoch"] = self._epochs(table)
-        bad = table["source_id"].isna() | off_the_sky(table)
-        faults = [f"row {row}, which has no source_id or no position" for row in table.index[bad]]
-        sources = table.loc[~bad, [name for name in COLUMNS if name in table]]
+    def read(self, connection: Connection, path: Path, options: Options) -> Iterator[Content]:
+        def store(input_id: int) -> Stored:
+            extract = read_gaia(path, self.release, self.is_stated, self.epoch, options)
+            add_sources(connection, self.release, extract.table, input_id)
+            return Stored(len(extract.table), extract.faults, extract.notes)
 
-        def store(_: int) -> Stored:
-            query = "INSERT INTO store.gaia_releases VALUES (%s, false) ON CONFLICT DO NOTHING"
-            connection.execute(query, [self.release])
-            add_sources(connection, self.release, sources)
-            return Stored(len(sources), faults)
+        checksum = content_checksum(path)
+        yield Content(checksum, checksum, store)
 
-        yield Content(file_checksum(path), store)
 
-    def _epochs(self, table: pd.DataFrame) -> "pd.Series[float]":
-        """Rows filed under the wrong release would double stars, so contradictions are refused."""
-        epochs = table.get("ref_epoch", pd.Series(float("nan"), table.index))
-        usual = self.epoch or EPOCHS.get(self.release)
-        if usual is None and epochs.isna().any():
-            raise BadInputError(f"has no ref_epoch. Set gaia.epoch for release {self.release}.")
-        if usual is not None and (other := epochs[(epochs - usual).abs() > 0.01]).size:
-            raise BadInputError(
-                f"has ref_epoch {other.iloc[0]}, but {self.release} has {usual}. "
-                "Name its release with --release."
-            )
-        marked = [release for release in _MARKS if release in table and release != self.release]
-        if marked and not self.is_stated:
-            raise BadInputError(
-                f"has columns of Gaia {marked[0]}, not {self.release}. "
-                "Name its release with --release."
-            )
-        return epochs.fillna(usual or 0)
+def by_release(
+    connection: Connection, paths: Sequence[Path], settings: GaiaSettings, default: str
+) -> dict[GaiaLoader, list[Path]]:
+    """A file stays of the release that it was loaded as, unless a release is named."""
+    usual = GaiaLoader(default, settings.release is not None, settings.epoch)
+    rows = connection.execute(
+        """SELECT path, signature, substr(kind, length('gaia ') + 1) FROM store.files
+           WHERE starts_with(kind, 'gaia ') AND input_id IS NOT NULL AND %s ORDER BY input_id""",
+        [settings.release is None],
+    ).fetchall()
+    known = {key: release for path, signature, release in rows for key in (path, signature)}
+    groups: dict[GaiaLoader, list[Path]] = {}
+    for path in search_folders(paths, usual.belongs):
+        release = known.get(str(path), default)
+        if str(path) not in known and set(known.values()) - {default}:  # it may be a copy
+            with suppress(BadInputError, OSError):
+                release = known.get(content_checksum(path), default)
+        loader = usual if release == default else GaiaLoader(release, True, None)
+        groups.setdefault(loader, []).append(path)
+    return groups or ({usual: []} if paths else {})

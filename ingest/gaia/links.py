@@ -1,101 +1,144 @@
-"""Linking spectra and labels to Gaia sources, by position and epoch."""
+"""Linking spectra and labels to the active release's sources: by id, or by position and epoch."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from psycopg import sql
 from scipy.spatial import KDTree
 
 from fibrecat.core.sky import ARCSEC, unit_vectors
-from fibrecat.db.bulk import copy_in, read_frame
-from fibrecat.db.connection import Connection, lock
-from fibrecat.db.spectra import supersede
-from fibrecat.ingest.gaia.catalogue import FASTEST_STAR, IN_CONE, active_release, at_epoch
+from fibrecat.db.bulk import read_frame
+from fibrecat.db.connection import Connection
+from fibrecat.db.statements import statement
+from fibrecat.ingest.gaia.catalogue import FASTEST_STAR, IN_CONE, at_epoch
 
 SLOW_SEARCH = 12.0  # arcsec; faster stars than this allows for are all tried
 FASTEST_DRIFT = 20 * FASTEST_STAR  # between any two epochs of position
 CHUNK = 50_000
+MANY_SOURCES = 30_000  # past this many changed sources, it is quicker to link everything anew
+
+# Each gives `link_targets.sql` the years between which a position was true, a radius in arcsec,
+# and a visit, within which no two rows of an input share a source. Only an extraction's position
+# is known to be of the date. Others are often copied from catalogues of about 2000, and a
+# telescope's own pointing is a little rougher.
+_SPECTRA = """SELECT spectrum_id AS id, c.input_id, given_id, given_release, source_id AS linked,
+        ra, "dec", coalesce(year, 2016) AS until,
+        CASE WHEN shot_id IS NULL THEN 2000 ELSE coalesce(year, 2016) END AS since,
+        CASE resolution WHEN 'high' THEN 3.0 ELSE 1.5 END::float8 AS radius,
+        coalesce(shot_id, -spectrum_id) AS visit
+    FROM store.chosen AS c JOIN store.spectra USING (spectrum_id),
+         LATERAL (SELECT 2000 + (mjd - 51544.5) / 365.25 AS year) AS epoch"""
+_LABELS = """SELECT label_id AS id, input_id, given_id, given_release, source_id AS linked,
+        ra, "dec", 2016::float8 AS until, 2000::float8 AS since, 1.5::float8 AS radius,
+        -label_id AS visit
+    FROM store.labels JOIN store.inputs USING (input_id)
+    LEFT JOIN store.label_links USING (label_id)
+    WHERE is_current"""
 
 
 @dataclass(frozen=True)
-class _Kind:
-    """`unlinked` gives id, ra, dec, the years between which the position was true, a radius in
-    arcsec, a group within which no two rows may share a source, and input_id."""
-
-    links: str
-    id_column: str
-    unlinked: str
-
-
-# Only an extraction's position is known to be of the date. Others are often copied from
-# catalogues of about 2000, and a telescope's own pointing is a little rougher.
-SPECTRA = _Kind(
-    "store.spectrum_links",
-    "spectrum_id",
-    """SELECT spectrum_id AS id, ra, "dec", input_id, coalesce(year, 2016) AS until,
-              CASE WHEN shot_id IS NULL THEN 2000 ELSE coalesce(year, 2016) END AS since,
-              CASE resolution WHEN 'high' THEN 3.0 ELSE 1.5 END::float8 AS radius,
-              coalesce(shot_id, -spectrum_id) AS visit
-       FROM vac.spectra, LATERAL (SELECT 2000 + (mjd - 51544.5) / 365.25 AS year) AS epoch
-       WHERE source_id IS NULL""",
-)
-LABELS = _Kind(
-    "store.label_links",
-    "label_id",
-    """SELECT label_id AS id, ra, "dec", input_id, 2016::float8 AS until, 2000::float8 AS since,
-              1.5::float8 AS radius, label_id AS visit
-       FROM vac.labels WHERE source_id IS NULL""",
-)
+class Relink:
+    spectrum_id: int
+    resolution: str
+    is_current: bool
+    before: int | None
+    after: int | None
 
 
-def link(connection: Connection, kind: _Kind, input_id: int | None = None) -> int:
-    """Link what has no source in the active release, and say how many. Needs a transaction."""
-    if (release := active_release(connection)) is None:
-        return 0
-    # What came with only an id takes its position from that id's row in another release.
-    targets = read_frame(
-        connection,
-        f"""SELECT id, input_id, visit, radius, coalesce(t.ra, old.ra) AS ra,
-                   coalesce(t.dec, old.dec) AS "dec",
-                   coalesce(old.ref_epoch, since) AS since, coalesce(old.ref_epoch, until) AS until
-            FROM ({kind.unlinked}) AS t LEFT JOIN LATERAL (
-                SELECT ra, "dec", ref_epoch FROM {kind.links} AS k
-                JOIN store.gaia_sources USING (source_id, gaia_release)
-                WHERE k.{kind.id_column} = t.id AND t.ra IS NULL LIMIT 1) AS old ON true
-            WHERE coalesce(t.ra, old.ra) IS NOT NULL AND (input_id = %s OR %s)""",
-        *(input_id, input_id is None),
-    )
-    if targets.empty:
-        return 0
-    fast = read_frame(
-        connection,
-        """SELECT source_id, ra, "dec", pmra, pmdec, ref_epoch FROM store.gaia_sources
-           WHERE gaia_release = %s AND abs(pmra) + abs(pmdec) > 300""",
-        release,
-    )
-    chunks = (targets.iloc[i : i + CHUNK] for i in range(0, len(targets), CHUNK))
-    pairs = pd.concat([_nearest(connection, chunk, fast) for chunk in chunks]).sort_values("gap")
-    pairs = pairs.drop_duplicates(["input_id", "visit", "source_id"])
-    pairs = pairs[~pairs["id"].isin(_taken(connection, kind, pairs))]
-    links = {kind.id_column: pairs["id"], "source_id": pairs["source_id"]}
-    copy_in(connection, kind.links, links, gaia_release=release)
-    if kind is SPECTRA:
-        supersede_earlier_reductions(connection, pairs["visit"][pairs["visit"] > 0].tolist())
-    return len(pairs)
-
-
-def _taken(connection: Connection, kind: _Kind, pairs: pd.DataFrame) -> list[int]:
-    """Spectra whose source already has another spectrum from the same shot and file."""
-    if kind is not SPECTRA:
-        return []
+def link_spectra(
+    connection: Connection, spectrum_ids: Collection[int], around: Collection[int] | None
+) -> list[Relink]:
+    """Link anew these spectra, and all that the sources `around` may concern. None means all."""
+    ids = _concerned(connection, _SPECTRA, around)
+    if ids is not None:
+        whole_shots = """SELECT unnest(%(ids)b::bigint[]) UNION
+            SELECT spectrum_id FROM store.spectra WHERE shot_id IN (
+                SELECT shot_id FROM store.spectra WHERE spectrum_id = ANY(%(ids)b::bigint[]))"""
+        rows = connection.execute(whole_shots, {"ids": [*ids, *spectrum_ids]}, prepare=False)
+        ids = [row[0] for row in rows]
     rows = connection.execute(
-        """SELECT id FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[], %s::integer[])
-               AS p (id, shot_id, source_id, input_id)
-           JOIN vac.spectra USING (shot_id, source_id, input_id)""",
-        [pairs[name].tolist() for name in ("id", "visit", "source_id", "input_id")],
+        """UPDATE store.chosen AS c SET source_id = k.after
+           FROM unnest(%b::bigint[], %b::bigint[], %b::bigint[]) AS k (spectrum_id, before, after)
+           JOIN store.spectra USING (spectrum_id)
+           WHERE k.spectrum_id = c.spectrum_id
+           RETURNING c.spectrum_id, resolution, is_current, before, after""",
+        _changed_links(connection, _SPECTRA, ids),
+        prepare=False,
     )
-    return [row[0] for row in rows]
+    return [Relink(*row) for row in rows]
+
+
+def link_labels(
+    connection: Connection, input_ids: Collection[int], around: Collection[int] | None
+) -> int:
+    """The same for the labels of these inputs. Says how many links changed."""
+    ids = _concerned(connection, _LABELS, around)
+    if ids is not None:
+        query = "SELECT label_id FROM store.labels WHERE input_id = ANY(%b::bigint[])"
+        ids += [row[0] for row in connection.execute(query, [list(input_ids)], prepare=False)]
+    changed, _, sources = _changed_links(connection, _LABELS, ids)
+    query = "DELETE FROM store.label_links WHERE label_id = ANY(%b::bigint[])"
+    connection.execute(query, [changed], prepare=False)
+    connection.execute(
+        """INSERT INTO store.label_links (label_id, source_id)
+           SELECT * FROM unnest(%b::bigint[], %b::bigint[]) AS k (id, source)
+           WHERE source IS NOT NULL""",
+        [changed, sources],
+    )
+    return len(changed)
+
+
+def _concerned(
+    connection: Connection, rows: str, sources: Collection[int] | None
+) -> list[int] | None:
+    if sources is None or len(sources) > MANY_SOURCES:
+        return None
+    if not sources:
+        return []
+    query = sql.SQL("WITH targets AS NOT MATERIALIZED ({}) {}").format(
+        sql.SQL(rows), statement("near_sources")
+    )
+    values = {"ids": list(sources), "slow": SLOW_SEARCH, "fast": FASTEST_DRIFT}
+    return [row[0] for row in connection.execute(query, values, prepare=False)]
+
+
+def _changed_links(
+    connection: Connection, rows: str, ids: list[int] | None
+) -> list[list[int | None]]:
+    """The ids whose links should change, their present sources, and their right ones."""
+    if ids == []:
+        return [[], [], []]
+    query = sql.SQL("WITH targets AS ({}) {}").format(sql.SQL(rows), statement("link_targets"))
+    targets = read_frame(connection, query, ids is None, ids or [])
+    found = _sources(connection, targets).reindex(targets["id"]).set_axis(targets.index)
+    differs = found.fillna(0) != targets["linked"].fillna(0)
+    columns = targets["id"][differs], targets["linked"][differs], found[differs]
+    return [column.to_numpy(object, na_value=None).tolist() for column in columns]
+
+
+def _sources(connection: Connection, targets: pd.DataFrame) -> "pd.Series[int]":
+    """By target id. A known id comes first, then the nearest source, and last an unknown id."""
+    claims = [targets.assign(source_id=targets["known_id"], gap=-1.0)]
+    placed = targets[targets["known_id"].isna() & targets["ra"].notna()]
+    if len(placed):
+        fast = read_frame(
+            connection,
+            """SELECT source_id, ra, "dec", pmra, pmdec, ref_epoch FROM store.gaia_sources
+               WHERE gaia_release = (SELECT gaia_release FROM store.gaia_releases WHERE is_active)
+                 AND abs(pmra) + abs(pmdec) > 300""",
+        )
+        chunks = (placed.iloc[i : i + CHUNK] for i in range(0, len(placed), CHUNK))
+        claims += [_nearest(connection, chunk, fast) for chunk in chunks]
+    claims.append(targets.assign(source_id=targets["unknown_id"], gap=np.inf))
+    pairs = pd.concat(
+        c[["id", "input_id", "visit", "source_id", "gap"]]
+        for c in claims
+        if len(c) or c is claims[0]
+    )
+    pairs = pairs.dropna().sort_values("gap", kind="stable").drop_duplicates("id")
+    return pairs.drop_duplicates(["input_id", "visit", "source_id"]).set_index("id")["source_id"]
 
 
 def _nearest(connection: Connection, targets: pd.DataFrame, fast: pd.DataFrame) -> pd.DataFrame:
@@ -119,59 +162,22 @@ def _nearest(connection: Connection, targets: pd.DataFrame, fast: pd.DataFrame) 
     along = ((seen - start) * track).sum(axis=1) / ((track**2).sum(axis=1) + 1e-30)
     closest = start + along.clip(0, 1)[:, None] * track
     pairs["gap"] = np.linalg.norm(seen - closest, axis=1) / ARCSEC
-    return pairs[pairs["gap"] <= pairs["radius"]].sort_values("gap").drop_duplicates("id")
+    close = pairs[pairs["gap"] <= pairs["radius"]]
+    return close.sort_values(["gap", "source_id"]).drop_duplicates("id")
 
 
 def _tree(table: pd.DataFrame) -> KDTree:
     return KDTree(unit_vectors(table["ra"].to_numpy(), table["dec"].to_numpy()))
 
 
-def lock_shots(connection: Connection, shot_ids: list[int]) -> None:
-    """One shot, or else all: a server has room for too few locks to take one for each."""
-    lock(connection, "shots", shared=len(shot_ids) == 1)
-    if len(shot_ids) == 1:
-        lock(connection, f"shot {shot_ids[0]}")
-
-
-def supersede_earlier_reductions(connection: Connection, shot_ids: Iterable[int]) -> None:
-    """A star has one spectrum in a shot, whichever products of that shot were ingested."""
-    if not (shots := sorted(set(shot_ids))):
-        return
-    lock_shots(connection, shots)
-    rows = connection.execute(
-        """SELECT spectrum_id FROM (
-               SELECT spectrum_id, max(spectrum_id) OVER (
-                   PARTITION BY shot_id, coalesce(source_id::text, name)) AS latest
-               FROM vac.spectra WHERE shot_id = ANY(%s::bigint[])) AS ranked
-           WHERE spectrum_id < latest""",
-        [shots],
+def positions_without_a_source(connection: Connection, release: str) -> pd.DataFrame:
+    """Of current spectra, each taken from its source if it has none of its own."""
+    return read_frame(
+        connection,
+        """SELECT DISTINCT coalesce(s.ra, g.ra) AS ra, coalesce(s.dec, g.dec) AS "dec"
+           FROM vac.spectra AS s LEFT JOIN (
+               store.gaia_sources AS g JOIN store.gaia_releases USING (gaia_release)
+           ) ON g.source_id = s.source_id AND is_active
+           WHERE gaia_release IS DISTINCT FROM %s AND coalesce(s.ra, g.ra) IS NOT NULL""",
+        release,
     )
-    supersede(connection, [row[0] for row in rows])
-
-
-def link_everything(connection: Connection) -> int:
-    with connection.transaction():
-        lock(connection, "gaia")
-        return link(connection, SPECTRA) + link(connection, LABELS)
-
-
-def activate(connection: Connection, release: str) -> str | None:
-    """Make a release the active one. Returns the one that it replaces, if any."""
-    if active_release(connection) == release:
-        return None
-    with connection.transaction():
-        lock(connection, "gaia")
-        before = active_release(connection)
-        connection.execute("UPDATE store.gaia_releases SET is_active = false")
-        connection.execute(
-            """INSERT INTO store.gaia_releases VALUES (%s, true)
-               ON CONFLICT (gaia_release) DO UPDATE SET is_active = true""",
-            [release],
-        )
-        link_everything(connection)
-    return before if before != release else None
-
-
-def unlinked_positions(connection: Connection) -> pd.DataFrame:
-    query = f'SELECT DISTINCT ra, "dec" FROM ({SPECTRA.unlinked}) AS t WHERE ra IS NOT NULL'
-    return read_frame(connection, query)

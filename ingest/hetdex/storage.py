@@ -1,18 +1,17 @@
 """Storing a shot, its matches and their spectra."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fibrecat.core.sky import coordinates, east_and_north
-from fibrecat.core.spectrum import Resolution
 from fibrecat.db.bulk import copy_in
 from fibrecat.db.connection import Connection
-from fibrecat.db.spectra import add_spectra
-from fibrecat.ingest.gaia import links
+from fibrecat.db.spectra import Origin, record_sightings, store_spectra
 from fibrecat.ingest.hetdex.patch import MAX_FIELD_RADIUS, Patch
 from fibrecat.ingest.hetdex.profile import Profile
 from fibrecat.ingest.hetdex.shot import Shot
 from fibrecat.ingest.hetdex.stars import MIN_COVERAGE, Match
-from fibrecat.ingest.inputs import retire
 
 
 def note_patch(connection: Connection, patch: Patch, input_id: int) -> None:
@@ -26,9 +25,6 @@ def store_shot(
     connection: Connection, input_id: int, shot: Shot, profile: Profile, patch: Patch, sky: str
 ) -> None:
     cube_ifu = None if shot.spaxel_area is None else shot.ifu_names[0]
-    links.lock_shots(connection, [shot.shot_id])
-    earlier = "SELECT input_id FROM store.shots WHERE shot_id = %s AND (%s OR cube_ifu = %s)"
-    retire(connection, f"input_id IN ({earlier})", shot.shot_id, cube_ifu is None, cube_ifu)
     plane = shot.to_plane(shot.vectors)
     placed = np.flatnonzero(np.hypot(*plane.T) < MAX_FIELD_RADIUS)
     to_sky = np.array(east_and_north(shot.ra, shot.dec)) @ shot.axes.T
@@ -67,9 +63,14 @@ def store_shot(
     copy_in(connection, "store.footprints", centres, input_id=input_id)
 
 
-def store_matches(connection: Connection, input_id: int, shot: Shot, matches: list[Match]) -> int:
-    spectra = [match.spectrum for match in matches if match.spectrum]
-    ids = iter(add_spectra(connection, spectra, Resolution.LOW, input_id))
+def store_matches(
+    connection: Connection, input_id: int, shot: Shot, matches: list[Match], release: str
+) -> int:
+    """Says how many spectra were new."""
+    spectra = [replace(m.spectrum, gaia_release=release) for m in matches if m.spectrum]
+    stored, added = store_spectra(connection, spectra, Origin(input_id))
+    record_sightings(connection, input_id, spectra, stored)
+    ids = iter(stored)
     rows = {
         "source_id": [match.source_id for match in matches],
         "n_fibres": [len(match.fibres) for match in matches],
@@ -87,5 +88,4 @@ def store_matches(connection: Connection, input_id: int, shot: Shot, matches: li
             "separation": np.concatenate([match.separations for match in matches]),
         }
         copy_in(connection, "store.matched_fibres", pairs, input_id=input_id)
-    links.supersede_earlier_reductions(connection, [shot.shot_id])
-    return len(spectra)
+    return added

@@ -9,7 +9,6 @@ from fibrecat.core.arrays import Floats
 from fibrecat.core.errors import BadInputError, naming, parsing
 from fibrecat.ingest.readers.tables import Column, match_table, read_table, require_columns
 
-OBJECTS = {"name": Column("name file filename", "text"), "object": Column("object star", "text")}
 ISOCHRONE = {
     "logte": Column("logte"),
     "logg": Column("logg"),
@@ -19,16 +18,6 @@ ISOCHRONE = {
 LIBRARY = {name: Column(name) for name in ("teff", "logg", "feh")}
 PRECISE = {name: Column(f"hr{name}") for name in ("teff", "logg", "feh", "rv")}
 PRECISE |= {"alpha_fe": Column("hrmgfe"), "c_fe": Column("hrcfe")}
-
-
-def read_objects(path: Path) -> dict[str, str]:
-    """Star names by file name."""
-    with naming(path):
-        table = require_columns(read_table(path, OBJECTS), *OBJECTS).dropna()
-        table = table.assign(name=[Path(name).name for name in table["name"]]).drop_duplicates()
-        if len(twice := table["name"][table["name"].duplicated()]):
-            raise BadInputError(f"row {twice.index[0]}: {twice.iloc[0]} is given two objects")
-    return dict(zip(table["name"], table["object"], strict=True))
 
 
 def read_isochrones(path: Path) -> list[pd.DataFrame]:

@@ -1,5 +1,6 @@
 """What the figures share."""
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 import matplotlib as mpl
@@ -10,16 +11,19 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 LABELS = {"teff": "Teff (K)", "logg": "log g", "feh": "[Fe/H]", "rv": "Velocity (km/s)"}
 BLUE, RED, GREY = "#1f5fa8", "#c8402f", "#b4b4b4"
 
-mpl.rcParams.update(
-    {
-        "font.size": 10,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "legend.frameon": False,
-        "savefig.dpi": 110,
-        "text.parse_math": False,  # names come from users' files
-    }
-)
+_STYLE: dict[Any, Any] = {
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "savefig.dpi": 110,
+    "text.parse_math": False,  # names come from users' files
+}
+
+
+def house_style() -> AbstractContextManager[None]:
+    """Draw figures within this. It leaves the caller's own settings as they were."""
+    return mpl.rc_context(_STYLE)
 
 
 class NoDataError(Exception):

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from fibrecat.reports.formats.table import Table
+from fibrecat.reports.formats.table import Table, joined_elements
 
 FORMULA = r"^([=@\t\r]|[-+].*[^\d.eE+-])"
 
@@ -43,7 +43,7 @@ def stream_csv(table: Table, stream: IO[bytes]) -> None:
 
 def _cells(column: Any) -> Any:
     if pa.types.is_list(column.type):
-        joined = pc.binary_join(column.cast(pa.list_(pa.string())), ",")
+        joined = joined_elements(column, ",", "NULL")
         return pc.binary_join_element_wise("{", joined, "}", "")
     if pa.types.is_string(column.type):
         return pc.replace_substring_regex(column, FORMULA, r"'\1")

@@ -72,3 +72,10 @@ def as_ascii(column: Any) -> Any:
     if pc.any(pc.match_substring_regex(column, "[^ -~]")).as_py():
         return pa.array([text and ascii_text(text) for text in column.to_pylist()], pa.string())
     return column
+
+
+def joined_elements(column: Any, separator: str, null: str) -> Any:
+    """Each array of a column as text. One null element would otherwise make it all null."""
+    texts = column.cast(pa.list_(pa.string()))
+    filled = pa.ListArray.from_arrays(texts.offsets, texts.values.fill_null(null))
+    return pc.if_else(column.is_null(), None, pc.binary_join(filled, separator))

@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape, quoteattr
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fibrecat.reports.formats.table import Table
+from fibrecat.reports.formats.table import Table, joined_elements
 
 DATATYPES = {
     "bool": "boolean",
@@ -56,7 +56,7 @@ def _field(table: Table, field: Any) -> str:
 
 def _cells(column: Any) -> Any:
     if pa.types.is_list(column.type):
-        joined = pc.binary_join(column.cast(pa.list_(pa.string())), " ")
+        joined = joined_elements(column, " ", "NaN")
         column = pc.replace_substring(joined, "nan", "NaN")
     elif pa.types.is_string(column.type):
         for character in "&<>":

@@ -15,9 +15,9 @@ from fibrecat.core.checksums import file_checksum
 from fibrecat.core.flags import Flag
 from fibrecat.core.progress import progress_bar
 from fibrecat.core.settings import CandidatesSettings
+from fibrecat.db.releases import Release
 from fibrecat.db.spectra import load_spectra
 from fibrecat.reports.catalogue import Catalogue
-from fibrecat.reports.releases import Release
 from fibrecat.reports.site.page import ASSETS, TEMPLATES
 
 MOST_POINTS = 150_000

@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 from matplotlib.figure import Figure
 
-from fibrecat.reports.figures.style import NoDataError
+from fibrecat.reports.figures.style import NoDataError, house_style
 
 ASSETS = Path(__file__).parent / "assets"
 TEMPLATES = Environment(loader=FileSystemLoader(ASSETS), autoescape=True)
@@ -26,7 +26,8 @@ class Section:
 
     def drawn(self, path: Path, draw: Callable[[], Figure]) -> "Section":
         try:
-            draw().savefig(path)
+            with house_style():
+                draw().savefig(path)
         except NoDataError as advice:
             return replace(self, missing=str(advice))
         return replace(self, image=path.name)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from fibrecat.core.errors import FibrecatError
 from fibrecat.db.connection import Connection
+from fibrecat.db.releases import Release
 from fibrecat.reports.catalogue import Catalogue
-from fibrecat.reports.releases import Release
 from fibrecat.reports.site.browser import MOST_POINTS, write_browser
 from fibrecat.reports.site.page import write_page
 from fibrecat.reports.site.sections import sections

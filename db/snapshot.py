@@ -1,25 +1,24 @@
 """Creating a release: frozen, indexed copies of `vac`, in a schema of its name."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import date
 
 from psycopg import sql
 from psycopg.types.json import Jsonb
 
-from fibrecat.analysis.candidates.job import is_outdated
-from fibrecat.analysis.derived import settle
-from fibrecat.analysis.registry import ANALYSES
 from fibrecat.core import virus
 from fibrecat.core.errors import FibrecatError, UsageError
+from fibrecat.db import versions
 from fibrecat.db.bulk import copy_in
-from fibrecat.db.connection import Connection, lock, scalar
+from fibrecat.db.connection import Connection, scalar
 from fibrecat.db.glossary import RELATIONS
 from fibrecat.db.members import share_schema
+from fibrecat.db.releases import Release, find_release
 from fibrecat.db.statements import statement
-from fibrecat.db.status import read_status
+from fibrecat.db.status import Known
 from fibrecat.db.views import document
-from fibrecat.reports.releases import Release, find_release
 
 _OF_SPECTRA = "spectrum_id IN (SELECT spectrum_id FROM {schema}.spectra)"
 _OF_SHOTS = "shot_id IN (SELECT shot_id FROM {schema}.shots)"
@@ -40,6 +39,7 @@ _CONDITIONS = {
         UNION SELECT input_id FROM {schema}.labels
         UNION SELECT input_id FROM {schema}.footprints)""",
     "zero_points": "true",
+    "survey_offsets": "true",
     "flag_names": "true",
 }
 _INDEXES = {
@@ -90,15 +90,20 @@ class Credits:
 
 
 def create_release(
-    connection: Connection, name: str, selection: Selection, credits: Credits, allow_pending: bool
+    connection: Connection,
+    name: str,
+    selection: Selection,
+    credits: Credits,
+    analyses: Iterable[Known],
+    allow_pending: bool,
 ) -> Release:
     name = name.lower()
     if not re.fullmatch(r"(?!pg_)[a-z][a-z0-9_]{0,39}", name):
         raise UsageError(f"{name!r} cannot name a release: use a letter, then letters, digits, _.")
-    settle(connection)
     with connection.transaction():
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-        lock(connection, "migration", shared=True)
+        connection.execute("LOCK store.alembic_version IN ROW SHARE MODE")  # against an upgrade
+        connection.execute("SET LOCAL fibrecat.publishing = on")  # see vac.without_folders
         if scalar(connection, "SELECT to_regnamespace(quote_ident(%s))", name):
             raise FibrecatError(f"{name} exists, and a release never replaces anything.")
         schema = sql.Identifier(name)
@@ -106,11 +111,9 @@ def create_release(
         first, *rest = dict.fromkeys([*_CONDITIONS, *(r for r in RELATIONS if RELATIONS[r].key)])
         if not (count := _copy(connection, name, first, selection)):
             raise FibrecatError("There are no spectra to release.")
-        if (pending := _pending(connection, name)) and not allow_pending:
-            listed = ", ".join(f"{n} for {analysis}" for analysis, n in pending.items())
-            raise FibrecatError(
-                f"Work is pending: {listed}. Run `fibrecat work`, or use --allow-pending."
-            )
+        unfinished = {a.name: _unfinished(connection, name, a) for a in analyses}
+        if not allow_pending:
+            _refuse(unfinished)
         for relation in rest:
             _copy(connection, name, relation, selection)
         for script in ("sky", "spectrum_data", "functions"):
@@ -119,25 +122,50 @@ def create_release(
         share_schema(connection, name)
         limits = {key: str(value) for key, value in asdict(selection).items() if value}
         row = asdict(credits) | {"title": credits.title or f"fibrecat release {name}"}
-        row |= {"selection": Jsonb(limits), "n_spectra": count, "n_pending": sum(pending.values())}
+        row |= {
+            "selection": Jsonb(limits),
+            "n_spectra": count,
+            "n_pending": sum(map(sum, unfinished.values())),
+        }
         copy_in(connection, "store.releases", {"name": [name]}, **row)
     return find_release(connection, name)
 
 
-def _pending(connection: Connection, name: str) -> dict[str, int]:
-    """Among the release's own spectra."""
-    status = read_status(connection, {a.name: a.resolution for a in ANALYSES.values()})
+def _unfinished(connection: Connection, name: str, analysis: Known) -> tuple[int, int]:
+    """How many of the release's own units are pending, and how many failed if that is too many."""
+    version = versions.current(connection, analysis.name)
     query = sql.SQL(
-        """SELECT count(*) FROM {} WHERE resolution = %s
-           AND (%s OR spectrum_id IN (SELECT spectrum_id FROM store.queue WHERE version = %s))"""
-    ).format(sql.Identifier(name, "spectra"))
-    counts = {}
-    for analysis, progress in status.analyses.items():
-        version, kind = progress.version, ANALYSES[analysis].resolution.value
-        is_stale = analysis == "candidates" and version and is_outdated(connection, version)
-        everything = version is None or bool(is_stale)
-        counts[analysis] = scalar(connection, query, kind, everything, version)
-    return {analysis: count for analysis, count in counts.items() if count}
+        """WITH units AS MATERIALIZED (
+               SELECT DISTINCT {key} AS unit_id FROM {spectra}
+               WHERE {key} IS NOT NULL AND resolution = coalesce(%(resolution)s, resolution)
+           ), pending AS (
+               TABLE units INTERSECT SELECT unit_id FROM store.queue WHERE version = %(version)s
+           ), failed AS (
+               TABLE units INTERSECT SELECT unit_id FROM store.failures WHERE version = %(version)s)
+           SELECT (SELECT count(*) FROM units), (SELECT count(*) FROM pending),
+                  (SELECT count(*) FROM failed)"""
+    ).format(key=sql.Identifier(analysis.unit.key), spectra=sql.Identifier(name, "spectra"))
+    values = {"resolution": analysis.resolution and analysis.resolution.value, "version": version}
+    ((total, pending, failed),) = connection.execute(query, values)
+    if version is None or analysis.is_outdated(connection, version):
+        return total, 0
+    return pending, failed if versions.is_too_many(failed, total) else 0
+
+
+def _refuse(unfinished: dict[str, tuple[int, int]]) -> None:
+    pending, failed = (
+        ", ".join(f"{counts[i]} for {name}" for name, counts in unfinished.items() if counts[i])
+        for i in (0, 1)
+    )
+    if pending:
+        raise FibrecatError(
+            f"Work is pending: {pending}. Run `fibrecat work`, or use --allow-pending."
+        )
+    if failed:
+        raise FibrecatError(
+            f"Too many spectra have failed: {failed}. Mend and `retry` them, or `withdraw` them, "
+            "or adopt another version, or use --allow-pending."
+        )
 
 
 def _copy(connection: Connection, name: str, relation: str, selection: Selection) -> int:

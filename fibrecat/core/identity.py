@@ -1,0 +1,35 @@
+"""What makes two spectra the same. Catalogues store these, so a change needs a migration."""
+
+import hashlib
+
+import numpy as np
+
+from fibrecat.core.arrays import Floats
+from fibrecat.core.spectrum import Spectrum
+
+
+def _single(values: Floats) -> bytes:
+    """As the database keeps them, with one spelling of NaN."""
+    return bytes(np.nan_to_num(np.asarray(values, "<f4")).data)
+
+
+def observation_key(spectrum: Spectrum) -> bytes:
+    """A hash of the fluxes. No two observations share their noise, and no header changes it."""
+    flux = np.asarray(spectrum.flux, "<f4")
+    return hashlib.sha256(flux[np.isfinite(flux) & (flux != 0)].data).digest()[:16]
+
+
+def pixel_key(spectrum: Spectrum) -> bytes:
+    """A hash of wavelengths, fluxes and errors."""
+    arrays = spectrum.wavelength, spectrum.flux, spectrum.flux_err
+    return hashlib.sha256(b"".join(map(_single, arrays))).digest()[:16]
+
+
+def description_key(spectrum: Spectrum, snr: float, is_export: bool) -> bytes:
+    """A hash of all that is stored of a spectrum, but for what depends on its file's path."""
+    s = spectrum
+    single = [x and np.float32(x) for x in (s.resolving_power, s.barycorr, s.contamination)]
+    numbers = [None if x is None else float(x) for x in (*single, s.ra, s.dec, s.mjd, s.shot_id)]
+    words = [s.object, s.instrument, s.frame.value, s.resolution.value, f"{snr:.3g}"]
+    described = repr([numbers, words, int(s.flags), is_export]).encode()
+    return hashlib.sha256(pixel_key(s) + described).digest()[:16]
