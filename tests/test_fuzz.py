@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -74,6 +75,7 @@ def mostly_read(share, checks=CHECKS):
                 refusal = None
             except BadInputError as error:
                 refusal = str(error)
+            assert not re.search(r"[A-Z]\w+Error", refusal or "")
             passed[check].append(refusal is None)
 
     yield read

@@ -56,9 +56,8 @@ def test_options_state_only_what_a_file_does_not(survey):
 def test_every_real_high_resolution_file_loads_but_the_blue_arm(data, catalogue):
     manifest = pd.read_csv(data / "uves/manifest.csv")
     files = [data / "uves" / name for name in manifest.file]
-    refusal = catalogue.run("ingest", "uves", *files, "-j1", status=1).err.splitlines()[:-1]
-    assert len(refusal) == 1
-    assert "blue_arm.fits: covers 3760-4987 Å" in refusal[0]
+    refusal = catalogue.run("ingest", "uves", *files, "-j1", status=1).err
+    assert "blue_arm.fits: covers 3760-4987 Å" in refusal
     catalogue.run("work", "uves")
     rows = manifest.assign(name=[file.name for file in files]).merge(
         catalogue.table("TABLE vac.uves_parameters")

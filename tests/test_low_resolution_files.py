@@ -31,7 +31,9 @@ def test_one_bad_row_leaves_the_rest_of_a_table(catalogue):
 
 
 def test_table_that_does_not_state_its_medium_gets_no_correction(tmp_path):
-    write_random_table(tmp_path / "t.fits", 2, header={"MEDIUM": None}, barycorr=[1.0, 2.0])
+    write_random_table(
+        tmp_path / "t.fits", 2, header={"MEDIUM": None, "INSTRUME": "LAMOST"}, barycorr=[1.0, 2.0]
+    )
     spectra, notes = read_all(tmp_path / "t.fits")
     assert [spectrum.barycorr for spectrum in spectra] == [None, None]
     assert "--medium" in notes

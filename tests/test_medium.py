@@ -38,6 +38,11 @@ def test_hydrogen_alpha_in_vacuum_comes_to_its_place_in_air(tmp_path):
     assert read_one(path).wavelength[0] == pytest.approx(6562.801, abs=0.002)
 
 
+def test_spectrum_that_reaches_the_far_ultraviolet_stays_in_order(tmp_path):
+    path = write_columns(tmp_path / "s.fits", np.linspace(800, 7000, 3000), {"MEDIUM": "vacuum"})
+    assert (np.diff(read_one(path).wavelength) > 2).all()
+
+
 @pytest.mark.parametrize(
     ("column", "cards"),
     [

@@ -295,3 +295,11 @@ def test_specutils_spectrum_keeps_its_unit_mask_and_kind_of_uncertainty():
     )
     spectrum, _ = from_specutils(theirs, Stated())
     assert_pixels(spectrum, flux=np.where(BAD, np.nan, FLUX), error=np.where(BAD, np.nan, ERROR))
+
+
+def test_negative_size_is_refused_at_once(tmp_path):
+    path = write_fits(tmp_path / "s.fits", None, {}, ("FLUX", FLUX[:720]))
+    card = b"NAXIS1  =                  720"
+    path.write_bytes(path.read_bytes().replace(card, card[:-4] + b"-720"))
+    with pytest.raises(BadInputError, match="negative size"):
+        read_all(path)

@@ -6,11 +6,12 @@ from fibrecat.core.arrays import Floats
 
 C_KMS = 299792.458
 FWHM_PER_SIGMA = 2.354820045
+SHORTEST_IN_AIR = 2000.0  # Å; the formula for the index has poles below this
 
 
 def vacuum_to_air(wavelength: Floats) -> Floats:
-    """The IAU's standard air (Morton 2000)."""
-    s2 = (1e4 / wavelength) ** 2
+    """The IAU's standard air (Morton 2000), whose index is held where air stops passing light."""
+    s2 = (1e4 / np.maximum(wavelength, SHORTEST_IN_AIR)) ** 2
     index = 1.0000834254 + 0.02406147 / (130 - s2) + 0.00015998 / (38.9 - s2)
     return np.asarray(wavelength / index)
 

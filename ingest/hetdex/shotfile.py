@@ -150,6 +150,8 @@ def _read(fibres: Any, masks: Any, column: str, corrections: Corrections, rows: 
 def _at_edge(values: Any) -> Mask:
     if {"amp", "fibnum"} <= set(values.dtype.names):
         amplifier, number = values["amp"], values["fibnum"]
+    elif "fiber_id" not in values.dtype.names:
+        raise BadInputError("has no columns amp and fibnum, which its release's corrections need")
     else:  # a fibre's id ends in both, as in ..._LL_001
         with parsing("a HETDEX shot file"):
             ends = np.array([name.split(b"_")[-2:] for name in values["fiber_id"]])

@@ -46,7 +46,7 @@ class Assembler:
         header = contents.header
         said = conventions.stated_medium(header) or contents.medium
         self.medium = said or conventions.pipeline_medium(header) or stated.medium
-        self.custom = self.medium or contents.custom or conventions.customary_medium(header)
+        self.custom = contents.custom or conventions.customary_medium(header)
         self.observation = Observation.of(header)
         if contents.site:
             self.observation = replace(self.observation, site=contents.site)
@@ -114,8 +114,10 @@ class Assembler:
         return {"resolving_power": power, "resolution": Resolution("high" if is_high else "low")}
 
     def _medium(self, wavelength: Floats, flux: Floats, about: Row) -> Medium | None:
-        if self.medium or about["resolution"] is Resolution.LOW:
-            return self.custom
+        if self.medium:
+            return self.medium
+        if about["resolution"] is Resolution.LOW:  # which is too coarse to check a custom
+            return self.contents.custom if self.contents.is_repacked else self.custom
         good, frame = np.isfinite(flux), about["frame"]
         if frame is not Frame.UNKNOWN:
             return settle_medium(wavelength[good], flux[good], frame, self.custom)

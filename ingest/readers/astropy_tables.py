@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+import tempfile
 import warnings
 from pathlib import Path
 from typing import Any
@@ -66,12 +67,17 @@ def _inline_fits(path: Path) -> list[Any]:
     return tables
 
 
-def described_beside(path: Path) -> list[Any] | None:
-    """A table from the CDS's archive, whose columns are described in the ReadMe beside it."""
+def described_beside(path: Path, plain: Path) -> list[Any] | None:
+    """A table from the CDS's archive, whose columns are described in the ReadMe beside it.
+
+    `plain` is its uncompressed content.
+    """
     readme, name = path.with_name("ReadMe"), re.escape(without_compression(path.name))
     if path == readme or not readme.is_file() or not readme.stat().st_size:
         return None
     pattern = rf"(?im)^Byte-by-byte Description of file:.*\b{name}\b"
     if not re.search(pattern.encode(), head(readme, SIGNATURE_BYTES)):
         return None
-    return [_read(path, "ascii.cds", "the table that its ReadMe describes", readme=str(readme))]
+    with tempfile.TemporaryDirectory() as folder:  # Astropy finds the description by the name
+        (named := Path(folder, without_compression(path.name))).symlink_to(plain.absolute())
+        return [_read(named, "ascii.cds", "the table that ReadMe describes", readme=str(readme))]

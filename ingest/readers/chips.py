@@ -109,15 +109,3 @@ def _settled(whole: Spectrum) -> Spectrum:
     if medium is Medium.VACUUM:
         whole = replace(whole, wavelength=vacuum_to_air(whole.wavelength))
     return replace(whole, barycorr=None if medium is None else 0.0)
-
-
-def may_be_one_chip(spectrum: Spectrum) -> bool:
-    return spectrum.exposure is not None
-
-
-def are_two_chips(first: Spectrum, second: Spectrum) -> bool:
-    return len(exposures([first, second])) == 1
-
-
-def join_chips(first: Spectrum, second: Spectrum) -> Spectrum:
-    return join([first, second])

@@ -95,7 +95,8 @@ def from_columns(columns: Columns, header: Header, *, is_fits: bool = False) -> 
         contents = replace(contents, customary_frame=Frame.HELIOCENTRIC)
     if resolution := headers.text(header, "RESCLASS"):
         common["resolution"] = Resolution.HIGH if resolution == "high" else Resolution.LOW
-    return replace(contents, common=common, medium=medium, custom=custom)
+    is_repacked = columns.place("flux_err") is not None
+    return replace(contents, common=common, medium=medium, custom=custom, is_repacked=is_repacked)
 
 
 def _if_shaped_like(columns: Columns, place: int | None, flux: Any) -> int | None:

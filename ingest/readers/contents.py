@@ -49,6 +49,7 @@ class Contents:
     mapped: Sequence[object] = ()
     notes: tuple[str, ...] = ()
     is_export: bool = False
+    is_repacked: bool = False  # by its user, whom the instrument's custom does not bind
 
 
 def end_to_end(parts: Sequence[Pixels]) -> Pixels:

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import mmap
+import os
 import re
 import tempfile
 import warnings
@@ -89,20 +90,23 @@ def open_fits(path: Path) -> Iterator[Any]:
     # Warnings are off because archives are full of non-standard cards.
     with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
         with parsing("FITS"):
-            hdus = fits.open(stream, lazy_load_hdus=False)
-            last = hdus.fileinfo(len(hdus) - 1)
-        missing = last["datLoc"] + last["datSpan"] - path.stat().st_size
-        # Some writers leave out the padding of the last block, and some add bytes after it.
-        padding = (
-            FITS_BLOCK - 1
-            if isinstance(hdus[-1], fits.CompImageHDU)
-            else -hdus[-1].size % FITS_BLOCK
-        )
-        stream.seek(last["datLoc"] + last["datSpan"])
-        after = stream.read(8)
-        if missing > padding or (after and b"XTENSION".startswith(after)):
-            raise BadInputError("is truncated")
+            hdus = fits.open(stream, lazy_load_hdus=True)
+            for hdu in hdus:  # Astropy would go round for ever after a negative size
+                if (last := hdu.fileinfo())["datSpan"] < 0:
+                    raise BadInputError("has a header that gives a negative size")
+            _check_whole(stream, last, hdu)
         yield hdus
+
+
+def _check_whole(stream: IO[bytes], place: dict[str, int], last: Any) -> None:
+    """Some writers leave out the padding of the last block, and some add bytes after it."""
+    end = place["datLoc"] + place["datSpan"]
+    is_compressed = hasattr(last, "compression_type")  # whose size is that of its image
+    padding = FITS_BLOCK - 1 if is_compressed else -last.size % FITS_BLOCK
+    missing = end - stream.seek(0, os.SEEK_END)
+    stream.seek(end)
+    if missing > padding or ((after := stream.read(8)) and b"XTENSION".startswith(after)):
+        raise BadInputError("is truncated")
 
 
 def release_pages(array: object) -> None:

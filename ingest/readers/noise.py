@@ -84,11 +84,8 @@ def believable(error: Floats | None, flux: Floats) -> Floats | None:
 
 def bad_pixels(name: str, quality: Floats) -> Mask:
     """Zero is good, except in a mask that is mostly ones: writers use both senses."""
-    flagged = np.asarray(quality != 0)
     may_be_reversed = not re.fullmatch(roles.BAD_PIXELS, roles.key_of(name))
-    if may_be_reversed and (quality == 1).mean() > 0.5:
-        return np.asarray(quality != 1)
-    return flagged
+    return np.asarray(quality != int(may_be_reversed and (quality == 1).mean() > 0.5))
 
 
 def _sample(values: Floats, flux: Floats) -> tuple[Floats, Floats]:

@@ -38,7 +38,7 @@ ERROR = (
     RELATIVE_ERROR,
     SIGNAL_TO_NOISE,
 )
-BAD_PIXELS = "qual(ity|data|flags?)?|dq|bad(pix|pixels?|mask)?|bpm"
+BAD_PIXELS = "qual(ity|data|flags?)?|dq|bad(pix|pixels?|mask)?|bpm|andmask"
 EITHER_SENSE = "(pix|pixel|opt|box|flux)?(mask|flags?)|status|good|gpm|valid"
 QUALITY = (BAD_PIXELS, EITHER_SENSE)
 UCDS = {WAVELENGTH: r"em\.(wl|freq)", FLUX: r"phot\.(flux|count)", ERROR: r"stat\.error;phot"}

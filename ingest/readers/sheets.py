@@ -48,7 +48,7 @@ def open_sheets(path: Path, is_name: Callable[[str], bool]) -> Iterator[list[She
             with parsing("Parquet"):
                 yield [_from_parquet(plain)]
         elif (
-            found := astropy_tables(plain, with_ecsv=False) or described_beside(path)
+            found := astropy_tables(plain, with_ecsv=False) or described_beside(path, plain)
         ) is not None:
             yield [from_astropy(table) for table in found]
         else:

@@ -59,6 +59,8 @@ def from_lamost(hdus: Any) -> Contents | None:
     if headers.text(header, "TELESCOP") != "LAMOST":
         return None
     tables = [hdu for hdu in hdus if hdu.size and {"flux", "ivar"} <= column_names(hdu)]
+    if any(len(table.data) > 1 and table.data["flux"].ndim > 1 for table in tables):
+        return None  # someone's collection of its spectra
     if tables:
         coadds = [table for table in tables if "COADD" in table.name]
         groups = _lamost_exposures(coadds or tables)

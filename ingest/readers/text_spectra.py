@@ -62,8 +62,9 @@ def _named(text: str, layout: Layout, fields: Sequence[Field], found: roles.Role
         error = named_errors(fields[found.error].name, values, flux)
     if found.quality is not None:
         spelt = cells[found.quality].str.lower().replace({"true": "1", "false": "0", "": "0"})
-        quality = to_numbers(spelt, name := fields[found.quality].name).to_numpy()
-        flux[bad_pixels(name, quality)] = np.nan
+        with suppress(BadInputError):  # flags that are words have no sense that we know
+            quality = to_numbers(spelt, name := fields[found.quality].name).to_numpy()
+            flux[bad_pixels(name, quality)] = np.nan
     return Pixels(as_lengths(wavelength, fields[found.wavelength].unit), flux, error)
 
 
