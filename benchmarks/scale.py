@@ -28,10 +28,12 @@ SPECTRUM, SOURCE = (f"{key} = {key} + k * 10000000" for key in ("spectrum_id", "
 # How the k-th copy of each row differs. Pixels of UVES spectra are not copied.
 COPIES = {
     "gaia_sources": f"{SOURCE}, ra = ra + k * 30",
-    "spectra": f"{SPECTRUM}, name = name || '.' || k, ra = ra + k * 30",
-    "spectrum_links": f"{SPECTRUM}, {SOURCE}",
+    "spectra": f"{SPECTRUM}, ra = ra + k * 30, observation = observation || int4send(k)",
+    "sightings": f"{SPECTRUM}, name = name || '.' || k",
+    "chosen": f"{SPECTRUM}, {SOURCE}, name = name || '.' || k",
     "radial_velocities": SPECTRUM,
     "uves_parameters": SPECTRUM,
+    "abundances": SPECTRUM,
     "candidates": SPECTRUM,
 }
 

@@ -1,13 +1,15 @@
 import re
+import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fibrecat.db import backup
-from fibrecat.db.embedded import program
-from tests.harness import Catalogue
+from fibrecat.db.embedded import EmbeddedServer, program
+from tests.harness import PROGRAM, Catalogue, require
 from tests.surveys import write_random_table
 from tests.test_releases import contents
 
@@ -68,3 +70,41 @@ def test_any_one_changed_bit_is_refused(saved, place, bit):
     assert "b.dump: " in empty.run("db", "restore", "b.dump", status=1).err
     with empty.database.connect_as_is() as connection:
         assert connection.execute("SELECT to_regnamespace('store')").fetchone() == (None,)
+
+
+@pytest.fixture
+def tls_server(tmp_path):
+    """Debian's PostgreSQL, on loopback, which lets in nobody without TLS."""
+    programs = require(sorted(Path("/usr/lib/postgresql").glob("*/bin")), "Debian's PostgreSQL")[-1]
+    disguise = EmbeddedServer(tmp_path)._disguise()
+
+    def run(*command):
+        subprocess.run([*disguise, *command], cwd=tmp_path, check=True, stdout=subprocess.DEVNULL)
+
+    run(programs / "initdb", "--username=owner", "--encoding=UTF8", "--no-sync", "data")
+    certificate = "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=localhost"
+    run(*certificate.split(), "-keyout", "data/server.key", "-out", "data/server.crt")
+    (tmp_path / "data/pg_hba.conf").write_text("hostssl all all 127.0.0.1/32 trust\n")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = f"-p {port} -c ssl=on -c listen_addresses=127.0.0.1 -c unix_socket_directories="
+    run(programs / "pg_ctl", "start", "-D", "data", "--log=log", "-o", options)
+    yield Catalogue(tmp_path, f"postgresql://owner@127.0.0.1:{port}/postgres?sslmode=require", "")
+    run(programs / "pg_ctl", "stop", "-D", "data", "--mode=immediate")
+
+
+def test_backup_restore_and_shell_work_on_a_server_that_requires_tls(worked, tls_server, private):
+    worked.run("db", "backup", tls_server.folder / "there.dump")
+    tls_server.run("db", "restore", "there.dump")
+    tls_server.run("db", "backup", "back.dump")
+    private.run("db", "restore", "back.dump")
+    assert contents(private, "dr1") == contents(worked, "dr1")
+    query = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
+    shell = subprocess.run(
+        [PROGRAM, "db", "shell"],
+        env=tls_server.environment(),
+        input=f"\\t\n{query};",
+        capture_output=True,
+        text=True,
+    )
+    assert shell.stdout.split()[-1:] == ["t"], shell.stderr

@@ -159,3 +159,22 @@ def test_exported_spectra_are_read_back_by_ingest(exported, catalogue):
     before, after = original.table(query), catalogue.table(query)
     assert before.drop(columns="flux").equals(after.drop(columns="flux"))
     assert np.array_equal(np.concatenate(before.flux), np.concatenate(after.flux), equal_nan=True)
+
+
+def test_no_file_of_an_export_holds_a_path_of_the_server_or_the_name_of_a_label_file(
+    exported, survey
+):
+    for path in exported[1].iterdir():
+        for secret in (str(survey.folder.parent), "labels.csv", "benchmarks"):
+            assert secret.encode() not in path.read_bytes(), (path.name, secret)
+
+
+def test_exporting_again_without_labels_takes_them_out_in_every_format(worked):
+    worked.run("release", "export", "dr1", "--out", "out", "--labels")
+    worked.run("release", "export", "dr1", "--out", "out", "--format", "csv")
+    out = worked.folder / "out"
+    assert not [*out.glob("*label*")]
+    assert all("neighbour_feh" not in read(path) for path in out.glob("candidates.*"))
+    worked.run("release", "verify", out)
+    (out / "labels.csv").write_text("teff\n5000\n")
+    assert "labels.csv" in worked.run("release", "verify", out, status=1).err

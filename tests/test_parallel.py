@@ -1,4 +1,6 @@
+import multiprocessing
 import os
+import time
 
 from fibrecat.core.parallel import Pool
 
@@ -10,3 +12,19 @@ def double_or_die(number):
 def test_task_that_kills_its_process_does_not_stop_the_rest():
     results = Pool(2).map(double_or_die, [1, 2, 3, 4], "", if_fatal=lambda _: None)
     assert dict(results) == {1: 2, 2: None, 3: 6, 4: 8}
+
+
+def test_leaving_a_map_early_spares_the_callers_children_and_environment(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    before = dict(os.environ)
+    bystander = multiprocessing.get_context("spawn").Process(target=time.sleep, args=[60])
+    bystander.start()
+    try:
+        results = Pool(2).map(time.sleep, [0, 30, 30, 30], "", if_fatal=lambda _: None)
+        assert next(results) == (0, None)
+        results.close()
+        bystander.join(0.3)
+        assert bystander.is_alive()
+        assert dict(os.environ) == before
+    finally:
+        bystander.kill()

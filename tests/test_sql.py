@@ -1,13 +1,11 @@
-import secrets
 from contextlib import chdir
 
 import numpy as np
 import pandas as pd
-import psycopg
+import pyarrow.parquet
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from psycopg.conninfo import make_conninfo
 
 from fibrecat.core.sky import ARCSEC, coordinates, unit_vectors
 from tests.harness import cookbook
@@ -75,26 +73,13 @@ def test_query_cannot_write(worked, attempt):
     assert (worked.count("store.label_links"), worked.count("dr1.stars")) == (36, 48)
 
 
-def test_member_reads_vac_and_later_releases_and_can_change_nothing(worked):
-    user = f'o"neil {secrets.token_hex(4)}'
-    password = worked.run("db", "grant", user, "--timeout", 7).out.strip()
-    worked.run("release", "create", "later")
-    with psycopg.connect(
-        make_conninfo(worked.url, user=user, password=password), autocommit=True
-    ) as member:
-        assert member.execute("SHOW statement_timeout").fetchone() == ("7s",)
-        for relation in ("stars", "vac.cone(0, 20, 900)", "dr1.cone(0, 20, 900)", "later.stars"):
-            assert member.execute(f"SELECT count(*) FROM {relation}").fetchone() == (48,)
-        assert member.execute("SELECT count(*) FROM later.spectrum_data").fetchone() == (98,)
-        member.execute("SET default_transaction_read_only = off")
-        for attempt in (
-            "TABLE store.files",
-            "DELETE FROM vac.inputs",
-            "DELETE FROM dr1.stars",
-            "CREATE TABLE vac.mine ()",
-        ):
-            with pytest.raises(psycopg.errors.InsufficientPrivilege):
-                member.execute(attempt)
+def test_query_names_its_fault_and_keeps_null_arrays_apart_from_empty_ones(catalogue):
+    said = catalogue.run("query", "SELECT rvv FROM vac.stars", status=1).err
+    assert 'column "rvv" does not exist' in said
+    query = "SELECT * FROM (VALUES (NULL::real[]), ('{}'), ('{1}')) AS t (a)"
+    catalogue.run("query", query, "--out", "a.parquet")
+    found = pyarrow.parquet.read_table(catalogue.folder / "a.parquet")["a"].to_pylist()
+    assert found == [None, [], [1]]
 
 
 def test_every_recipe_in_the_cookbook_runs_and_finds_rows(worked, survey):

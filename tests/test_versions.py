@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from fibrecat.analysis import registry
 from fibrecat.analysis.registry import ANALYSES
+from fibrecat.analysis.rv import job as rv_job
 from fibrecat.analysis.worker import Order, drain
 from fibrecat.core.checksums import file_checksum
 from fibrecat.core.errors import FibrecatError
@@ -86,3 +88,53 @@ def test_planner_knows_of_new_rows_as_soon_as_a_command_ends(worked):
     assert worked.value(estimate("spectra")) == 298
     worked.run("work", "rv")
     assert worked.value(estimate("radial_velocities")) == 296
+
+
+def test_two_folders_with_other_settings_do_not_take_turns(worked, in_process):
+    assert "now current, in place of version 1" in worked.run("work", "rv", rv__method="ccf").err
+    for _ in range(2):
+        assert "not current, because version 4 is newer" in worked.run("work", "rv").err
+        assert worked.value(SHOWN) == 4
+        assert "current" not in worked.run("work", "rv", rv__method="ccf").err
+
+
+@pytest.mark.parametrize(("failing", "shown"), [(96, 1), (5, 1), (1, 4)])
+def test_version_that_fails_where_the_current_one_succeeded_is_not_promoted(
+    worked, in_process, monkeypatch, failing, shown
+):
+    names = set(worked.table("SELECT name FROM vac.radial_velocities")["name"][:failing])
+    analyse = rv_job.analyser(Settings())
+    monkeypatch.setattr(rv_job, "REVISION", rv_job.REVISION + 1)
+    monkeypatch.setattr(
+        rv_job,
+        "analyser",
+        lambda _: lambda batch: analyse([s for s in batch if s.name not in names]),
+    )
+    said = worked.run("work", "rv", status=1).err
+    assert (worked.value(SHOWN), worked.count("vac.stars WHERE rv IS NULL") < 5) == (shown, True)
+    assert (f"fails on {failing} of the 96" in said) == (shown == 1)
+    if shown == 1:
+        worked.run("versions", "adopt", 4)
+        worked.run("work", "candidates")
+        assert "failed" in worked.run("release", "create", "empty", status=1).err
+
+
+def test_retired_version_gets_no_more_work_until_it_is_adopted(worked, in_process):
+    worked.run("work", "rv", "--trial", rv__method="ccf")
+    assert "is current" in worked.run("versions", "retire", 1, status=2).err
+    worked.run("versions", "retire", 4)
+    write_random_table(worked.folder / "t.fits", 3)
+    worked.run("ingest", "spectra", "t.fits")
+    assert worked.count("store.queue WHERE version = 4") == 0
+    assert "it is retired" in worked.run("work", "rv", rv__method="ccf").err
+    assert worked.count("vac.all_radial_velocities WHERE version = 4") == 96
+    assert "3 spectra have no row" in worked.run("versions", "adopt", 4).err
+
+
+def test_edited_source_makes_no_version_but_a_raised_revision_does(worked, in_process, monkeypatch):
+    monkeypatch.setattr(registry, "_source_checksum", lambda: "a comment")
+    worked.run("work")
+    assert worked.count("vac.versions") == 3
+    monkeypatch.setattr(rv_job, "REVISION", rv_job.REVISION + 1)
+    worked.run("work", "rv")
+    assert worked.value("SELECT source_checksum FROM vac.versions WHERE version = 4") == "a comment"

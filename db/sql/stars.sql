@@ -7,7 +7,8 @@ SELECT g.source_id, g.gaia_release, g.ref_epoch, g.ra, g.ra_err, g.dec, g.dec_er
        sqrt(greatest(1, v.chi2 / v.dof) * v.own_variance + v.shared_err ^ 2)::real AS rv_err,
        -- χ² beyond its 99.9th percentile (Wilson & Hilferty 1931)
        v.chi2 > v.dof * (1 - 2 / (9 * v.dof) + 3.09 * sqrt(2 / (9 * v.dof))) ^ 3 AS rv_variable,
-       v.teff, v.teff_err, v.logg, v.logg_err, v.feh, v.feh_err, v.parameter_origin, v.p_metal_poor
+       v.teff, v.teff_err, v.logg, v.logg_err, v.feh, v.feh_err, v.parameter_origin, v.p_metal_poor,
+       v.feh_is_limit
 FROM store.gaia_sources AS g, LATERAL (
     WITH visits AS MATERIALIZED (
         SELECT s.snr, s.resolution, c.p_metal_poor, f.*, z.zero_point, z.zero_point_err,
@@ -15,12 +16,12 @@ FROM store.gaia_sources AS g, LATERAL (
                f.rv_err ^ 2 - f.rv_stat_err ^ 2 AS shared
         FROM {schema}.spectra AS s LEFT JOIN LATERAL (
             SELECT 'rv' AS parameter_origin, version, flags, rv, rv_err, rv_stat_err,
-                   teff, teff_err, logg, logg_err, feh, feh_err
+                   teff, teff_err, logg, logg_err, feh, feh_err, feh_is_limit
             FROM store.radial_velocities WHERE spectrum_id = s.spectrum_id AND s.resolution = 'low'
              AND version = (SELECT version FROM store.versions WHERE analysis = 'rv' AND is_current)
             UNION ALL
             SELECT 'uves', version, flags, rv, rv_err, rv_stat_err,
-                   teff, teff_err, logg, logg_err, feh, feh_err
+                   teff, teff_err, logg, logg_err, feh, feh_err, false
             FROM store.uves_parameters WHERE spectrum_id = s.spectrum_id AND s.resolution = 'high'
              AND version = (SELECT version FROM store.versions WHERE analysis = 'uves' AND is_current)
         ) AS f ON true
@@ -41,8 +42,8 @@ FROM store.gaia_sources AS g, LATERAL (
                    CASE WHEN rv IS NOT NULL AND flags & {spoils_velocity} = 0
                         THEN 1 / (own + shared) END AS weight) AS weighted
     ), best AS (
-        SELECT teff, teff_err, logg, logg_err, feh, feh_err, parameter_origin FROM visits
-        WHERE flags = 0 ORDER BY resolution = 'high' DESC, snr DESC LIMIT 1
+        SELECT teff, teff_err, logg, logg_err, feh, feh_err, feh_is_limit, parameter_origin
+        FROM visits WHERE flags = 0 ORDER BY resolution = 'high' DESC, snr DESC LIMIT 1
     ), best_mapped AS (
         SELECT p_metal_poor FROM visits WHERE p_metal_poor IS NOT NULL ORDER BY snr DESC LIMIT 1
     )
