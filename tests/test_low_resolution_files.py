@@ -89,6 +89,14 @@ def test_milky_way_mapper_gets_back_the_velocity_that_was_taken_out(tmp_path):
     assert (stacked.source_id, stacked.gaia_release, stacked.barycorr) == (GAIA_ID, "dr3", 0)
 
 
+def test_mastar_gets_back_its_velocity_too(tmp_path):
+    rows = {"MANGAID": ["a", "b"], "HELIOV": [100.0, 0.0], "WAVE": [SDSS_GRID] * 2}
+    rows |= {"FLUX": [LIGHT] * 2, "IVAR": [LIGHT] * 2}
+    spectra, _ = read_all(write_fits(tmp_path / "m.fits", None, {}, rows))
+    shifts = [(in_vacuum(s.wavelength[0]) / SDSS_GRID[0] - 1) * C_KMS for s in spectra]
+    assert shifts == pytest.approx([100, 0], abs=0.1)
+
+
 def test_desi_gives_its_targets_with_their_arms_joined_and_masks_honoured(tmp_path):
     targets = {"TARGETID": [1, 2, 3], "OBJTYPE": ["TGT", "SKY", "TGT"]}
     targets |= {"REF_ID": [GAIA_ID, 0, 77], "REF_CAT": ["G2", "", "T2"]}

@@ -111,6 +111,12 @@ LAYOUTS = {
         {},
         *({"wave": WAVELENGTH[o], "flux": FLUX[o], "err": ERROR[o]} for o in ORDERS),
     ),
+    "PypeIt": (
+        None,
+        {"PYPELINE": "MultiSlit"},
+        {"OPT_WAVE": in_vacuum(WAVELENGTH), "OPT_COUNTS": FLUX, "OPT_COUNTS_IVAR": ERROR**-2}
+        | {"OPT_MASK": PIXEL >= 0},
+    ),
     "after another table": (None, {}, {"x": [1]}, COLUMNS | {"variance": ERROR**2}),
     "weights called errors": (None, {}, COLUMNS | {"err": ERROR**-2}),
 }

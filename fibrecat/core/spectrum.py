@@ -8,6 +8,8 @@ import numpy as np
 
 from fibrecat.core.arrays import Floats, Mask
 
+DER_SNR = 0.6052697  # σ over the median second difference, for Gaussian noise
+
 
 class Frame(StrEnum):
     TOPOCENTRIC = "topocentric"
@@ -67,7 +69,7 @@ class Spectrum:
     def snr(self) -> float:
         """Median signal-to-noise ratio per pixel (Hawkins et al. 2021, section 2.2)."""
         ratio = (self.flux / self.flux_err)[self.good]
-        return float(np.median(ratio)) if len(ratio) else 0.0
+        return float(quick_median(ratio)) if len(ratio) else 0.0
 
     def to_specutils(self) -> Any:
         """A specutils `Spectrum`, in air and without a unit of flux.
@@ -88,12 +90,21 @@ class Spectrum:
         )
 
 
+def quick_median(values: Floats) -> Floats:
+    """The median along the last axis of numbers without NaN, several times faster than NumPy's."""
+    ordered, count = np.sort(values), values.shape[-1]
+    return np.asarray((ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2)
+
+
 def noise_from_scatter(flux: Floats) -> float:
     """Pixel noise from second differences two pixels apart (DER_SNR; Stoehr et al. 2008)."""
-    return float(noise_in_rows(flux))
+    return float(DER_SNR * np.median(_second_differences(flux)))
 
 
 def noise_in_rows(flux: Floats) -> Floats:
-    """The same for each row of an array."""
-    differences = 2 * flux[..., 2:-2] - flux[..., :-4] - flux[..., 4:]
-    return np.asarray(0.6052697 * np.median(np.abs(differences), axis=-1))
+    """The same for each row of an array without NaN."""
+    return np.asarray(DER_SNR * quick_median(_second_differences(flux)))
+
+
+def _second_differences(flux: Floats) -> Floats:
+    return np.asarray(np.abs(2 * flux[..., 2:-2] - flux[..., :-4] - flux[..., 4:]))

@@ -6,7 +6,7 @@ The two differ by 83 km/s. Each sign gives log odds for vacuum, and the signs ar
 import numpy as np
 
 from fibrecat.core.arrays import Floats
-from fibrecat.core.spectrum import Frame, Medium
+from fibrecat.core.spectrum import Frame, Medium, quick_median
 from fibrecat.core.wavelengths import C_KMS, FWHM_PER_SIGMA, vacuum_to_air
 from fibrecat.ingest.readers.lines import OXYGEN_LINES, STELLAR_LINES
 
@@ -55,8 +55,8 @@ def _covered(wavelength: Floats, lines: Floats, reach_kms: float) -> Floats:
 
 
 def _peak(depth: Floats) -> int | None:
-    level = np.median(depth)
-    scatter = 1.4826 * np.median(np.abs(depth - level))
+    level = quick_median(depth)
+    scatter = 1.4826 * quick_median(np.abs(depth - level))
     return int(depth.argmax()) if depth.max() - level > SIGNIFICANT * scatter > 0 else None
 
 
@@ -67,7 +67,7 @@ def _oxygen_odds(wavelength: Floats, flux: Floats, frame: Frame) -> float:
         return 0.0
     sampled, n = _sampled(wavelength, flux, lines, velocities), OXYGEN_FLANK
     flanks = (sampled[:, : -2 * n] + sampled[:, 2 * n :]) / 2
-    depth = np.median(1 - sampled[:, n:-n] / np.where(flanks > 0, flanks, np.inf), axis=0)
+    depth = quick_median((1 - sampled[:, n:-n] / np.where(flanks > 0, flanks, np.inf)).T)
     if (peak := _peak(depth)) is None:
         return 0.0
     velocity = velocities[n + peak]
