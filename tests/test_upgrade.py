@@ -73,9 +73,9 @@ def test_every_row_pixel_and_release_is_unchanged_and_nothing_doubles(
     assert new.count("vac.zero_points WHERE zero_point IS NOT NULL") == 0
 
     survey.ingest(new)
+    assert new.count("store.spectra WHERE resolution = 'high'") == 2
     new.run("ingest", "spectra", *old.folder.glob("export/spectra_*.fits"), "-j1")
     assert [new.count(f"vac.{name}") for name in ("spectra", "labels", "stars")] == [98, 38, 48]
-    assert new.count("store.spectra WHERE resolution = 'high'") == 2
 
 
 def test_old_release_exports_reports_and_stands_beside_a_new_one(old, server, in_process):
