@@ -10,7 +10,9 @@ from fibrecat.core.spectrum import Spectrum
 
 def _single(values: Floats) -> bytes:
     """As the database keeps them, with one spelling of NaN."""
-    return bytes(np.nan_to_num(np.asarray(values, "<f4")).data)
+    single = np.array(values, "<f4")
+    single[np.isnan(single)] = 0
+    return single.tobytes()
 
 
 def observation_key(spectrum: Spectrum) -> bytes:
