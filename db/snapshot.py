@@ -42,14 +42,8 @@ _CONDITIONS = {
     "survey_offsets": "true",
     "flag_names": "true",
 }
-_INDEXES = {
-    "stars": ['(floor("dec" * 60)::integer), ra'],
-    "spectra": ["source_id", "name"],
-    "radial_velocities": ["source_id"],
-    "candidates": ["source_id"],
-    "uves_parameters": ["source_id"],
-    "matches": ["source_id"],
-}
+# Beside the key, and the source_id of any table that has one.
+_INDEXES = {"stars": ['(floor("dec" * 60)::integer), ra'], "spectra": ["name"]}
 _CREATE_SCHEMA = """CREATE SCHEMA {schema};
     CREATE FUNCTION {schema}.refuse_change() RETURNS trigger LANGUAGE plpgsql AS
     $$ BEGIN RAISE 'release % cannot be changed', TG_TABLE_SCHEMA; END $$"""
@@ -187,7 +181,9 @@ def _copy(connection: Connection, name: str, relation: str, selection: Selection
         source = query.format(view=view, **names, **selection.conditions())
     rows = run("CREATE TABLE {table} AS {source}\nORDER BY {key}", source=source)
     run("ALTER TABLE {table} ADD PRIMARY KEY ({key})")
-    for columns in _INDEXES.get(relation, ()):
+    empty = connection.execute(sql.SQL("TABLE {table} LIMIT 0").format(**names))
+    by_star = {column.name for column in empty.description or ()} & {"source_id"}
+    for columns in (*_INDEXES.get(relation, ()), *by_star - {RELATIONS[relation].key[0]}):
         run("CREATE INDEX ON {table} ({columns})", columns=sql.SQL(columns))
     run(
         """ANALYZE {table};

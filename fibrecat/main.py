@@ -9,8 +9,8 @@ import signal
 import sys
 
 from fibrecat.core.errors import FibrecatError, IncompleteError, UsageError, describe
-from fibrecat.core.parallel import ONE_THREAD
 from fibrecat.core.progress import say
+from fibrecat.core.threads import ONE_THREAD
 
 
 def main() -> None:

@@ -10,7 +10,8 @@ from hypothesis import HealthCheck, settings
 from psycopg.conninfo import make_conninfo
 
 import fibrecat
-from fibrecat.core.parallel import ONE_THREAD, Pool
+from fibrecat.core.parallel import Pool
+from fibrecat.core.threads import ONE_THREAD
 
 os.environ.update(ONE_THREAD)
 

@@ -17,6 +17,7 @@ from fibrecat.core.errors import BadInputError, IncompleteError, UsageError, des
 from fibrecat.core.progress import warn
 from fibrecat.core.settings import Settings, load_settings
 from fibrecat.core.spectrum import Resolution, Spectrum
+from fibrecat.core.threads import one_blas_thread
 from fibrecat.core.wavelengths import C_KMS
 from fibrecat.ingest import options
 from fibrecat.ingest.readers.spectra import from_specutils
@@ -126,7 +127,8 @@ class _Fitting:
             fix = {name: value for name, value in self.fix.items() if name != "rv"}
             fix |= {} if shift is None else {"shift": shift}
             masked = [self._masked(spectra[i]) for i in places]
-            results = FITTERS[resolution].job.analyser(self.settings, fix)(masked)
+            with one_blas_thread():
+                results = FITTERS[resolution].job.analyser(self.settings, fix)(masked)
             for i, fitted, result in zip(places, masked, results, strict=True):
                 fits[i] = Fit(spectra[i], result, self.settings, fitted.good)
         return [fits[i] for i in range(len(spectra))]

@@ -15,14 +15,11 @@ from typing import Any, NoReturn, TypeVar
 from fibrecat.core.cluster import alone, cluster_slots
 from fibrecat.core.errors import FibrecatError
 from fibrecat.core.progress import progress_bar
+from fibrecat.core.threads import ONE_THREAD
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 TICK_S = 0.3
-# Each process has a core to itself, so BLAS threads would only compete.
-ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
 
 
 def _give_up(_: object) -> NoReturn:
