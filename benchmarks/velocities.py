@@ -76,6 +76,8 @@ def are_candidates(rows):
 
 
 def show(title, miss, error=None):
+    if not miss.count():
+        return
     line = f"{title}: {miss.count()} fits, {miss.median():+.3f} ± {scatter(miss.dropna()):.3f}"
     line += f", rms {np.sqrt((miss**2).mean()):.3f}"
     print(line + ("" if error is None else f", over errors {scatter((miss / error).dropna()):.2f}"))
@@ -136,11 +138,17 @@ def impostors():
     }
     for title, table in trials.items():
         rows = fitted(table)
-        chosen, veiled = are_candidates(rows).mean(), (rows["flags"] & Flag.VEILED > 0).mean()
+        chosen, veiled = are_candidates(rows).mean(), (rows["flags"] & Flag.VEILED.value > 0).mean()
         print(f"Solar stars with {title}: {chosen:.1%} candidates, {veiled:.0%} VEILED")
-    star = read_spectrum(DATA / "uves/fits_1d/HD140283_MIKE.fits")
-    table = pd.DataFrame({"spectrum": [replace(star, resolving_power=30_000)]})
-    print("Normalised HD 140283:", fitted(at_virus(table, 50))[["teff", "feh"]].median().to_dict())
+
+
+def at_rest():
+    """Normalised high-resolution spectra, whose velocities are known to a kilometre a second."""
+    for file in ("ispec/ATLAS.Sun_47000.txt.gz", "fits_1d/HD140283_MIKE.fits"):
+        star = replace(read_spectrum(DATA / "uves" / file), resolving_power=30_000)
+        rows = fitted(at_virus(pd.DataFrame({"spectrum": [star]}), 100, repeats=40))
+        show(f"{file}, rv", rows.rv - rows.rv_true)
+        print(rows[["teff", "teff_err", "feh", "feh_err", "flags"]].median().round(2).to_dict())
 
 
 def classes():
@@ -186,7 +194,7 @@ def other_instruments():
 def main():
     labels("MILES at S/N 30", survey())
     labels("MILES at S/N 10", fitted(at_virus(set_aside("miles").query(FGK), 10)))
-    for section in (papers_method, carbon, impostors, classes, other_instruments):
+    for section in (papers_method, carbon, impostors, classes, other_instruments, at_rest):
         print()
         section()
 

@@ -109,6 +109,7 @@ def test_other_objects_are_named_and_have_no_stellar_labels():
     series = dict.fromkeys([*BALMER, 3970.1, 3889.1, 3835.4, 3797.9, 3770.6], (4.0, 3.5))
     objects = [
         ("white dwarf", blue * absorbed(broad)),
+        ("white dwarf", absorbed({3933.7: (25, 11), 3968.5: (18, 10)}) * np.sqrt(blue)),
         ("hot", blue * absorbed(series | helium)),
         ("extragalactic", 1 + emission(1216 * 3.3, 250, 35) + emission(1549 * 3.3, 110, 40)),
         ("extragalactic", np.interp(WAVELENGTH / 1.12, WAVELENGTH, model_star(5000, 3, 0))),
@@ -127,3 +128,28 @@ def test_short_sharp_spectrum_like_lamosts_medium_ones_is_binned_and_fitted():
     noisy = np.random.default_rng(0).normal(flux, flux / 30)
     found = fit(Spectrum("", wavelength, noisy, flux / 30, resolving_power=7500, barycorr=0.0))
     assert (found.flags, found.rv) == (0, pytest.approx(40, abs=3))
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from(["star", "negative", "zero", "spikes", "step", "wild"]),
+    st.floats(-6, 6),
+    st.integers(0, 1000),
+    st.integers(1, 1036),
+    st.none() | st.floats(10, 14_000),
+)
+def test_any_spectrum_gives_finite_numbers_or_none(kind, log_error, first, count, power):
+    rng, flux = np.random.default_rng(first), model_star()
+    flux = {
+        "star": flux,
+        "negative": -flux,
+        "zero": 0 * flux,
+        "spikes": np.where(rng.random(len(flux)) < 0.1, 1e8, flux),
+        "step": flux * (WAVELENGTH > 4500),
+        "wild": rng.standard_cauchy(len(flux)),
+    }[kind][first : first + count]
+    wavelength, error = WAVELENGTH[first : first + count], np.full(len(flux), 10**log_error)
+    power = power and 500.0 * 2 ** round(np.log2(power / 500))  # each costs its own templates
+    found = fit(Spectrum("", wavelength, flux, error, resolving_power=power, barycorr=0.0))
+    assert all(np.isfinite(value) for value in vars(found).values() if isinstance(value, float))
+    assert found.flags or kind in ("star", "spikes", "step")

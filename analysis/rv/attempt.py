@@ -53,7 +53,7 @@ class Attempt:
     def quality(self) -> Quality:
         return assess(self.pixels, self.solution)
 
-    @property
+    @cached_property
     def noise(self) -> float:
         """The factor by which the errors must still be raised."""
         return self.quality.noise if self.quality.noise > TOLERATED_NOISE else 1.0

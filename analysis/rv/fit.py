@@ -33,10 +33,10 @@ LOG_BLUR_STEP = 0.16
 FLEXIBLE_TERMS = 40
 # A spectrum is taken to be normalised if the tops of so many parts of it agree so well.
 FLAT_PARTS, FLAT, FLAT_NEAR_ONE = 10, 0.08, 0.2
-WAVY_CHI2 = 3.5
+WAVY_CHI2 = 5.0
 WINGS_LOST, WINGS_SEEN = (0.5, 1.0), 9.0  # shares to try, and the χ² that rules them out
 # A veil is tried where one step would gain the first χ², and believed if it gains the second.
-VEIL_HINT, VEIL_GAIN = 3.0, 9.0
+VEIL_HINT, VEIL_GAIN = 6.5, 9.0
 LEAST_VEIL = 0.15  # of the star's own light
 
 
@@ -131,7 +131,7 @@ def _veiled(attempt: Attempt) -> Attempt:
     """Extra light weakens all lines alike. A lack of metals spares Balmer's, and strong ones."""
     scale = max(attempt.quality.chi2, attempt.noise**2)
     gain, veil = attempt.solution.if_freed(VEILS)
-    if not attempt.has_lines or gain < VEIL_HINT * scale or veil.sum() < LEAST_VEIL / 3:
+    if not attempt.has_lines or gain < VEIL_HINT * scale or veil.sum() < LEAST_VEIL / 2:
         return attempt
     veiled = attempt.varied(is_veiled=True)
     is_better = attempt.solution.cost - veiled.solution.cost > VEIL_GAIN * scale

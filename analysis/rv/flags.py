@@ -1,6 +1,6 @@
 """Why a low-resolution result may not be trusted."""
 
-import numpy as np
+from collections.abc import Mapping
 
 from fibrecat.analysis.rv.attempt import Attempt
 from fibrecat.analysis.rv.labels import LABELS, RANGES, least_logg, most_carbon
@@ -11,12 +11,14 @@ from fibrecat.core.flags import Flag
 from fibrecat.core.spectrum import Spectrum
 
 MIN_PIXELS = 60
-MIN_RANGE = (350.0, 600.0)  # in Å: at and above LAMOST's resolution, and at and below VIRUS's
-AT_SIGMA_KMS = (70.0, 150.0)
+# The range that must be covered, in Å: less if the lines are sharp, by so much for their σ.
+MIN_RANGE, RANGE_PER_KMS = (350.0, 600.0), 4.0
 MIN_SNR, MAX_VELOCITY = 5.0, 600.0
 HOT_ABOVE, COOL_BELOW = RANGES["teff"][1] - 300, RANGES["teff"][0] + 80
 POOR_CHI2, POOR_MISFIT = 1.8, 0.035  # a poor fit has both
 CARBON_MISFIT = 0.05  # more for each dex of carbon: nitrogen, ¹³C and barium are not fitted
+CARBON_EDGE = 0.02  # dex; that edge moves with [Fe/H], so fits end only near it
+SOOTY = {"teff": 4200.0, "c_fe": 1.0}  # cooler and richer, bands are too deep to interpolate
 VAGUEST_SHIFT = 0.6  # of the lines' width
 RIVAL_PEAK_CHI2, UNSETTLED_CHI2 = 6.0, 10.0
 
@@ -35,16 +37,18 @@ def of_fit(attempt: Attempt) -> int:
     solution, quality, noise = attempt.solution, attempt.quality, attempt.noise
     labels = dict(zip(LABELS, solution.values.tolist(), strict=False))
     width = attempt.pixels.templates.typical_sigma_kms
-    least_range = np.interp(width / attempt.blur, AT_SIGMA_KMS, MIN_RANGE)
+    least_range = min(max(RANGE_PER_KMS * width / attempt.blur, MIN_RANGE[0]), MIN_RANGE[1])
     misfit = POOR_MISFIT + CARBON_MISFIT * max(labels["c_fe"] - USUAL_CARBON_BELOW, 0)
     is_poor = quality.broad_chi2 > POOR_CHI2 * noise**2 and quality.misfit > misfit
+    is_sooty = labels["teff"] < SOOTY["teff"] and labels["c_fe"] > SOOTY["c_fe"]
     is_vague = solution.errors[SHIFT] * noise > VAGUEST_SHIFT * width
     is_ambiguous = attempt.start.rival < RIVAL_PEAK_CHI2 * noise**2 and "shift" not in attempt.fix
     return (
         common_flags(attempt.spectrum, solution.values[SHIFT], quality.snr / noise)
         | Flag.TOO_HOT.when(labels["teff"] > HOT_ABOVE)
         | Flag.TOO_COOL.when(labels["teff"] < COOL_BELOW)
-        | Flag.GRID_EDGE.when(_on_edges(labels) - attempt.fix.keys())
+        | Flag.GRID_EDGE.when(_is_on_edge(labels, attempt.fix))
+        | Flag.UNRELIABLE_REGION.when(is_sooty)
         | Flag.POOR_FIT.when(is_poor)
         | Flag.NO_SIGNAL.when(is_vague or not attempt.has_lines)
         | Flag.FEW_PIXELS.when(_covered_angstrom(attempt.pixels) < least_range)
@@ -55,13 +59,16 @@ def of_fit(attempt: Attempt) -> int:
     )
 
 
-def _on_edges(labels: dict[str, float]) -> set[str]:
-    """Too little carbon is no fault: it is reported as a limit."""
+def _is_on_edge(labels: Mapping[str, float], fix: Mapping[str, float]) -> bool:
+    """A fixed label may lie on the edge. Too little carbon is no fault: it becomes a limit."""
     ranges = RANGES | {
         "logg": (least_logg(labels["teff"]), RANGES["logg"][1]),
-        "c_fe": (-float("inf"), most_carbon(labels["feh"]) - 0.02),
+        "c_fe": (-float("inf"), most_carbon(labels["feh"]) - CARBON_EDGE),
     }
-    return {name for name, (low, high) in ranges.items() if not low < labels[name] < high}
+    return not all(
+        low <= labels[name] <= high if name in fix else low < labels[name] < high
+        for name, (low, high) in ranges.items()
+    )
 
 
 def _covered_angstrom(pixels: Pixels) -> float:

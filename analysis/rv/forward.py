@@ -121,67 +121,85 @@ def linearised(
     """
     (anchor, shapes, model_variance), (position, flux, variance, polynomials) = tangent, pixels
     star, blur = _star(anchor, shapes, values, grid)
-    first_term, count, last = FIRST_PATTERN + len(grid.patterns), len(flux), F(len(star) - 3)
-    continuum = _combined(polynomials, values[first_term:])
-    veils = _veils(polynomials[1])
-    veil = _combined(veils, values[VEIL:FIRST_PATTERN])
+    first_term = FIRST_PATTERN + len(grid.patterns)
+    continuum, veils = _combined(polynomials, values[first_term:]), _veils(polynomials[1])
+    observed = _nearest(position)
+    ramp, absorbed = _at(grid.blue_ramp, observed), _at(grid.interstellar, observed)
     shift = F(C_KMS * np.log1p(values[SHIFT] / C_KMS) / grid.step_kms)
-    blue, calcium, per_kms = F(values[BLUE_SHIFT]), F(values[INTERSTELLAR]), F(1 / grid.step_kms)
+    wanted = position - shift - F(values[BLUE_SHIFT]) * ramp
+    place = np.minimum(np.maximum(wanted, F(1)), F(len(star) - 3))
+    lines, slope = _cubic(star, place)
+    nearest = _nearest(place)
 
-    nearest = np.empty(count, np.uint32)
-    lines, slope, ramp, absorbed, inside = np.empty((5, count), F)
-    for p in range(count):
-        observed = np.uint32(position[p] + F(0.5))
-        ramp[p], absorbed[p] = grid.blue_ramp[observed], grid.interstellar[observed]
-        place = position[p] - shift - blue * ramp[p]
-        inside[p] = (place > F(1)) & (place < last)
-        place = min(max(place, F(1)), last)
-        j, nearest[p] = np.uint32(place), np.uint32(place + F(0.5))
-        # The cubic through four pixels.
-        t, a, b, c, d = place - F(j), star[j - ONE], star[j], star[j + ONE], star[j + ONE + ONE]
-        square, cube = (a + c) * F(0.5) - b, (d - a) * F(1 / 6) + (b - c) * F(0.5)
-        linear = c - b - square - cube
-        lines[p] = b + t * (linear + t * (square + t * cube))
-        slope[p] = linear + t * (F(2) * square + F(3) * t * cube)
+    through = (place == wanted) * (F(1) - F(values[INTERSTELLAR]) * absorbed)
+    light = lines + _combined(veils, values[VEIL:FIRST_PATTERN])
+    model = continuum * through * light
+    doubt = (_at(model_variance, nearest) + F(slack * slack)) * np.square(continuum * lines)
+    weight = (place == wanted) / np.sqrt(variance + doubt)
+    misses = (flux - model) * weight
+    weight = weight * F(OUTLIER_SIGMA**2) / np.maximum(misses * misses, F(OUTLIER_SIGMA**2))
 
-    rows = np.empty((len(values) + 1, count), F)
-    model, misses, of_star, of_continuum = np.empty((4, count), F)
-    doubt = np.empty(count, F)
-    for p in range(count):
-        doubt[p] = model_variance[nearest[p]] + F(slack * slack)
-    for p in range(count):
-        through, light = inside[p] * (F(1) - calcium * absorbed[p]), lines[p] + veil[p]
-        model[p] = continuum[p] * through * light
-        weight = inside[p] / np.sqrt(variance[p] + doubt[p] * (continuum[p] * lines[p]) ** 2)
-        misses[p] = (flux[p] - model[p]) * weight
-        weight *= F(OUTLIER_SIGMA**2) / max(misses[p] * misses[p], F(OUTLIER_SIGMA**2))
-        of_star[p], of_continuum[p] = weight * continuum[p] * through, weight * through * light
-        absorbed[p] *= weight * continuum[p] * light
-        doubt[p] = weight
-    for p in range(count):
-        rows[-1, p] = (flux[p] - model[p]) * doubt[p]
-    for p in range(count):
-        rows[SHIFT, p] = -of_star[p] * slope[p] * per_kms
-        rows[BLUE_SHIFT, p] = -of_star[p] * slope[p] * ramp[p]
-        rows[INTERSTELLAR, p] = -absorbed[p]
-        lines[p] *= of_star[p]
-    _sample(shapes[1:], nearest, of_star, rows)
-    _sample(blur.reshape(1, -1), nearest, of_star, rows[WIDTH:])
-    _sample(grid.patterns, nearest, lines, rows[FIRST_PATTERN:])
-    _scale(veils, of_star, rows[VEIL:])
-    _scale(polynomials, of_continuum, rows[first_term:])
+    rows = np.empty((len(values) + 1, len(flux)), F)
+    of_star = weight * continuum * through
+    _sample(shapes[1:], nearest, of_star, rows, 0)
+    _sample(blur.reshape(1, -1), nearest, of_star, rows, WIDTH)
+    _sample(grid.patterns, nearest, of_star * lines, rows, FIRST_PATTERN)
+    _scale(veils, of_star, rows, VEIL)
+    _scale(polynomials, weight * through * light, rows, first_term)
+    _put(slope, of_star * F(-1 / grid.step_kms), rows, SHIFT)
+    _put(slope, -of_star * ramp, rows, BLUE_SHIFT)
+    _put(absorbed, -weight * continuum * light, rows, INTERSTELLAR)
+    _put(flux - model, weight, rows, len(values))
     return rows, model, misses
 
 
 @compiled
-def _sample(curves: Floats, nearest: Ints, factor: Floats, out: Floats) -> None:
-    for k in range(len(curves)):
-        for p in range(len(factor)):
-            out[k, p] = curves[k, nearest[p]] * factor[p]
+def _nearest(place: Floats) -> Ints:
+    return (place + F(0.5)).astype(np.uint32)
 
 
 @compiled
-def _scale(curves: Floats, factor: Floats, out: Floats) -> None:
+def _at(curve: Floats, pixels: Ints) -> Floats:
+    values = np.empty(len(pixels), F)
+    for p in range(len(pixels)):
+        values[p] = curve[pixels[p]]
+    return values
+
+
+@compiled
+def _cubic(curve: Floats, place: Floats) -> tuple[Floats, Floats]:
+    """The value and slope at each place, of the cubic through the four pixels around it."""
+    value, slope = np.empty_like(place), np.empty_like(place)
+    for p in range(len(place)):
+        j = np.uint32(place[p])
+        t, a, b, c, d = (
+            place[p] - F(j),
+            curve[j - ONE],
+            curve[j],
+            curve[j + ONE],
+            curve[j + ONE + ONE],
+        )
+        square, cube = (a + c) * F(0.5) - b, (d - a) * F(1 / 6) + (b - c) * F(0.5)
+        linear = c - b - square - cube
+        value[p] = b + t * (linear + t * (square + t * cube))
+        slope[p] = linear + t * (F(2) * square + F(3) * t * cube)
+    return value, slope
+
+
+@compiled
+def _sample(curves: Floats, pixels: Ints, factor: Floats, rows: Floats, first: int) -> None:
     for k in range(len(curves)):
         for p in range(len(factor)):
-            out[k, p] = curves[k, p] * factor[p]
+            rows[first + k, p] = curves[k, pixels[p]] * factor[p]
+
+
+@compiled
+def _scale(curves: Floats, factor: Floats, rows: Floats, first: int) -> None:
+    for k in range(len(curves)):
+        _put(curves[k], factor, rows, first + k)
+
+
+@compiled
+def _put(curve: Floats, factor: Floats, rows: Floats, row: int) -> None:
+    for p in range(len(factor)):
+        rows[row, p] = curve[p] * factor[p]

@@ -12,7 +12,7 @@ from fibrecat.core.errors import UsageError
 from fibrecat.core.settings import Settings
 from fibrecat.core.spectrum import Spectrum
 
-REVISION = 2
+REVISION = 3
 
 
 def model_of(settings: Settings) -> Path:

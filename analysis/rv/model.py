@@ -9,6 +9,7 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 
 from fibrecat.analysis import modelfile
+from fibrecat.analysis.emulator import principal_components
 from fibrecat.analysis.rv.labels import FEH, LABELS, TEFF
 from fibrecat.analysis.rv.network import Network
 from fibrecat.analysis.rv.templates import LineSpread, Templates, gaussian_matrix
@@ -17,8 +18,10 @@ from fibrecat.core.errors import BadInputError, naming
 from fibrecat.core.wavelengths import C_KMS
 
 BASE_SIGMA_KMS = 30.0
-PIXELS_PER_SIGMA = 1.35  # of the templates, at least
-UNCHECKED = 0.08  # the model error where no real star has tested it
+PIXELS_PER_SIGMA = 1.2  # of the templates, at least, in the middle of their range
+TRUNCATION = 0.0018  # the rms error, as a share of the flux, that may be traded for speed
+SAMPLED, ODD_BEYOND = 10, 0.1  # one pixel in so many tells how far a star is from the median one
+UNCHECKED = 0.25  # the model error where no real star has tested it
 # The model's error is kept for these kinds of star, and blended between them.
 KINDS = [(teff, feh) for teff in (4100, 4900, 6200) for feh in (-2.0, -0.1)]
 KIND_LN_TEFF, KIND_DEX = 0.075, 0.75  # their widths
@@ -103,7 +106,7 @@ class LowResolutionModel:
         """Blurring is linear, so it need only be done to the bases."""
         sigma = spread.sigma_kms(self.wavelength)
         step = C_KMS * np.log(self.wavelength[1] / self.wavelength[0])
-        every = max(1, int(sigma.min() / step / PIXELS_PER_SIGMA))
+        every = max(1, int(np.median(sigma) / step / PIXELS_PER_SIGMA))
         blur, blur_library = (
             gaussian_matrix(np.sqrt(np.maximum(sigma**2 - done**2, 1)) / step, every)
             for done in (BASE_SIGMA_KMS, self.library_sigma)
@@ -114,11 +117,26 @@ class LowResolutionModel:
             self.wavelength[::every],
             sigma[::every],
             self.network,
-            basis=np.ascontiguousarray(self.basis @ blur + added @ blur_library),
+            *self._leading(self.basis @ blur + added @ blur_library),
             colours=(self.colours, curves),
             patterns=np.ascontiguousarray(self.patterns @ blur_library),
             variances=self._variances(self.leftovers.astype(np.float32) @ blur_library, every),
         )
+
+    def _leading(self, basis: Floats) -> tuple[Floats, Floats]:
+        """Two factors of a blurred basis, with as few rows between them as common stars need."""
+        scores, directions = principal_components(self._typical_features @ basis, len(basis))
+        left = np.cumsum((scores**2).sum(axis=0)[::-1])[::-1]
+        leading = directions[left > TRUNCATION**2 * basis.shape[1]].astype(np.float32)
+        return basis @ leading.T, leading
+
+    @cached_property
+    def _typical_features(self) -> Floats:
+        """A square root of the features' mean product, in which odd stars count less."""
+        features = self.network(self.nodes).astype(float)
+        lines = features @ self.basis[:, ::SAMPLED]
+        weight = 1 / np.abs(lines - np.median(lines, axis=0)).mean(axis=1).clip(ODD_BEYOND)
+        return np.asarray(np.linalg.qr(features * (weight / np.linalg.norm(weight))[:, None], "r"))
 
     def _variances(self, leftovers: Floats, every: int) -> Floats:
         seen = (self.leftovers[:, ::every] != 0).astype(np.float32)

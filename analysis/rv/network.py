@@ -12,6 +12,7 @@ from fibrecat.analysis.rv.labels import HIGH, LOW, TEFF
 from fibrecat.core.arrays import Floats
 
 SPAN = 1.7  # inputs run from −SPAN to SPAN, which gives them about unit variance
+ONE, LARGEST_EXPONENT = np.float32(1), np.float32(50)
 
 
 class Network(NamedTuple):
@@ -44,18 +45,20 @@ def inputs(labels: Floats) -> Floats:
     return rows
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def features_and_slopes(labels: Floats, first: Floats, later: Floats, biases: Floats) -> Floats:
     """The features, then their derivatives by each label. A unit gives u / (1 + exp(−u))."""
     units = inputs(labels)
     for layer in range(len(biases)):
         units = units @ (later[layer - 1] if layer else first)
-        for j in range(units.shape[1]):
+        gains = np.empty(units.shape[1], np.float32)
+        for j in range(len(gains)):
             total = units[0, j] + biases[layer, j]
-            gate = 1 / (1 + np.exp(min(-total, 50)))
-            units[0, j] = total * gate
-            for k in range(1, len(units)):
-                units[k, j] *= gate * (1 + total * (1 - gate))
+            gate = ONE / (ONE + np.exp(min(-total, LARGEST_EXPONENT)))
+            units[0, j], gains[j] = total * gate, gate * (ONE + total * (ONE - gate))
+        for k in range(1, len(units)):
+            for j in range(len(gains)):
+                units[k, j] *= gains[j]
     features = np.zeros((len(units), units.shape[1] + 1), np.float32)
     for k in range(len(units)):
         for j in range(units.shape[1]):

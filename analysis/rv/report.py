@@ -23,7 +23,8 @@ FLOOR_FEH, FLOOR_C_FE = 2.0, 0.7
 # An abundance is measured if the spectrum alone gives it to this many dex.
 MEASURED_TO = {"feh": 0.8, "alpha_fe": 0.16, "c_fe": 0.25}
 # Where the metal lines are weak, a greater error of [Fe/H] allows that there are none.
-WEAK_LINES_BELOW, WEAK_LINES_MEASURED_TO = -2.5, 0.35
+WEAK_LINES_BELOW, WEAK_LINES_MEASURED_TO = -2.2, 0.3
+PLAIN_BANDS = 0.09  # the error of [C/Fe] if all else were known
 LIMIT_SIGMA, DETECTED_SIGMA = 2.5, 3.0
 CARBON_RICH = 0.7  # [C/Fe] (Aoki et al. 2007)
 NO_STAR = int(Flag.NO_SIGNAL | Flag.FEW_PIXELS | Flag.HIGH_VELOCITY)
@@ -43,8 +44,8 @@ class Label(NamedTuple):
 
 
 def report(attempt: Attempt) -> Result:
-    solution = attempt.solution
-    labels = {name: _label(attempt, name) for name in LABELS}
+    solution, factor = attempt.solution, _floor_factor(attempt)
+    labels = {name: _label(attempt, name, FLOORS[name] * factor) for name in LABELS}
     bits = flags.of_fit(attempt)
     kind: SpectralClass | None
     if rival := better_rival(attempt, bits):
@@ -95,12 +96,11 @@ def _kind(carbon: Label, bits: int) -> SpectralClass | None:
     return None if bits & Flag.POOR_FIT.value else SpectralClass.FGK
 
 
-def _label(attempt: Attempt, name: str) -> Label:
+def _label(attempt: Attempt, name: str, floor: float) -> Label:
     solution, index = attempt.solution, LABELS.index(name)
     value = float(solution.values[index])
     if name in attempt.fix:
         return Label(value, None, False)
-    floor = FLOORS[name] * _floor_factor(attempt)
     measured = Label(value, math.hypot(solution.errors[index] * attempt.noise, floor), False)
     if name not in MEASURED_TO:
         return measured
@@ -113,6 +113,11 @@ def _label(attempt: Attempt, name: str) -> Label:
         amount, highest = attempt.faint_carbon or amount, most_carbon(solution.values[FEH])
         if attempt.faint_carbon:
             is_measured &= amount.ratio > DETECTED_SIGMA * amount.error * attempt.noise
+        elif value > CARBON_RICH:
+            # Plain bands measure carbon even where iron, and so their ratio, is uncertain.
+            is_measured |= (
+                attempt.noise / math.sqrt(solution.information[index, index]) < PLAIN_BANDS
+            )
     elif name == "feh" and value < WEAK_LINES_BELOW:
         is_measured, highest = error * attempt.noise < WEAK_LINES_MEASURED_TO, RANGES[name][1]
     else:

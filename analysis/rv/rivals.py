@@ -79,7 +79,7 @@ def white_dwarfs(wavelength: Floats) -> Floats:
     for split in (20, 40, 70, 110):  # Zeeman's triplets, in Å at Hβ
         spectra.append(np.prod([hydrogen(0.2, 20, 3, 2, side * split) for side in (-1, 0, 1)], 0))
     spectra += [of(HELIUM, 1, width) for width in (5, 9, 15)]
-    for depth, width, metals in product((0.6, 1.8), (8, 20), (0, 0.6)):
+    for depth, width, metals in product((0.6, 1.8), (4, 9, 20), (0, 0.2, 0.6)):
         spectra.append(of(CALCIUM, depth, width) * of(MAGNESIUM_AND_IRON, metals * depth, width))
     return np.array([*spectra, of(SWAN_BANDS, 0.15, 50)])
 

@@ -15,6 +15,7 @@ from fibrecat.analysis.rv.solver import Tangent
 from fibrecat.analysis.rv.templates import Templates
 from fibrecat.core.arrays import Floats
 
+STEP_SIGMA = 1.2  # between velocities, in line widths
 SMOOTHING_KMS = 9000.0
 MISMATCH = 0.06  # of a grid star against a real one, per pixel
 KIEL = [(4000, 1.2), (4000, 4.7), (4450, 1.8), (4500, 4.6), (4900, 2.5), (5100, 4.5), (5400, 3.2)]
@@ -37,7 +38,7 @@ class Start:
 
 @dataclass(frozen=True)
 class _Grid:
-    every: int
+    every: float
     velocities: Floats
     lines: Floats  # (pixel, velocity and star): flux over its running mean, less 1
     squares: Floats
@@ -46,9 +47,12 @@ class _Grid:
 
 @lru_cache(16)
 def _grid(templates: Templates) -> _Grid:
-    every = max(1, round(1.1 * templates.sigma_kms.min() / templates.step_kms))
-    step = every * templates.step_kms
-    flux = templates.lines(STARS)[:, ::every]
+    step = STEP_SIGMA * templates.typical_sigma_kms
+    every, pixels = step / templates.step_kms, np.arange(len(templates.wavelength))
+    coarse = np.arange(0, len(pixels), every)
+    flux = np.array(
+        [np.interp(coarse, pixels, star) for star in templates.lines(STARS)], np.float32
+    )
     lines = flux / uniform_filter1d(flux, int(SMOOTHING_KMS / step), mode="nearest") - 1
     lags = np.arange(-int(SEARCH_KMS / step), int(SEARCH_KMS / step) + 1)
     padded = np.pad(lines, ((0, 0), (lags[-1], lags[-1])))

@@ -23,12 +23,12 @@ from fibrecat.analysis.rv.pixels import Pixels
 from fibrecat.analysis.rv.templates import Templates
 from fibrecat.core.arrays import Floats
 
-# Extra model error in the first rounds, so that a rough start does not look like outliers.
-SLACK = (0.04,)
-MAX_ROUNDS = 20
-CONVERGED = 1.0  # the χ² that the last step may gain
+SLACK = 0.04  # more model error in the first round, lest a rough start look like outliers
+MAX_ROUNDS, ROUGH_PIXELS = 20, 300
+# The χ² that the last step may gain; and if it is so short that the model is linear over it.
+CONVERGED, NEARLY_CONVERGED = 0.6, 2.5
 # So near, a template follows from its derivatives.
-LINEAR_WITHIN = [0.15 * PRIORS[name].stride for name in LABELS]
+LINEAR_WITHIN = [0.2 * PRIORS[name].stride for name in LABELS]
 # Carbon bands are known to this many dex for each dex of [C/Fe] above the library's stars.
 CARBON_ERROR, USUAL_CARBON_BELOW = 0.12, 0.4
 
@@ -112,21 +112,21 @@ def solve(
     priors = Priors.of(len(templates.patterns), terms, changes).copy()
     changed = dict(changes)
     values, previous = priors.within_bounds(start), np.zeros(len(priors.centre))
-    grid, polynomials = grid_of(templates), legendre(pixels.across, terms)
-    data = pixels.position, pixels.flux, pixels.variance, polynomials
+    grid, data = grid_of(templates), _data(pixels, terms)
     tangent = tangent or Tangent.at(values, templates)
     if is_rough:
         values[-terms] = 1
-        rows = linearised(values, tuple(tangent), grid, data, 1.0)[0][-terms - 1 :]
+        few = _data(pixels, terms, every=1 + len(pixels) // ROUGH_PIXELS)
+        rows = linearised(values, tuple(tangent), grid, few, 1.0)[0][-terms - 1 :]
         values[-terms:] += steps.least_squares(rows @ rows.T, priors.width[-terms:] ** -2)
-    slacks, pace = iter(SLACK if is_rough else ()), 1.0
+    pace = 1.0
     for number in range(rounds):
         if not tangent.reaches(values):
             fresh = Tangent.at(values, templates)
             # A variance that kept following the labels could keep the fit from settling.
             keeps_variance = not is_rough or number > MAX_ROUNDS // 3
             tangent = fresh._replace(variance=tangent.variance) if keeps_variance else fresh
-        slack = next(slacks, 0.0)
+        slack = SLACK if is_rough and number == 0 else 0.0
         rows, model, misses = linearised(values, tuple(tangent), grid, data, slack)
         if "alpha_fe" not in changed:
             priors.centre[ALPHA_FE] = labels.usual_alpha(values[FEH])
@@ -137,6 +137,13 @@ def solve(
         information, precision, pull, gain, pace = steps.take_step(
             products, priors.table, values, previous, pace
         )
-        if not slack and gain < CONVERGED:
+        if not slack and gain < NEARLY_CONVERGED and (gain < CONVERGED or tangent.reaches(values)):
             break
     return Solution(values, tangent, model, misses, products, information, precision, pull, gain)
+
+
+def _data(pixels: Pixels, terms: int, every: int = 1) -> tuple[Floats, Floats, Floats, Floats]:
+    """For `linearised`. A few of the pixels are enough for a first, rough continuum."""
+    arrays = pixels.position, pixels.flux, pixels.variance, pixels.across
+    position, flux, variance, across = (np.ascontiguousarray(a[::every]) for a in arrays)
+    return position, flux, variance, legendre(across, terms)

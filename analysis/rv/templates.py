@@ -69,6 +69,7 @@ class Templates:
     wavelength: Floats
     sigma_kms: Floats
     network: Network
+    mixing: Floats  # from the features to the rows of the basis
     basis: Floats
     colours: tuple[Floats, Floats]  # coefficients for each feature, and their curves
     patterns: Floats
@@ -88,17 +89,17 @@ class Templates:
 
     def lines(self, labels: Floats) -> Floats:
         """Flux over a smooth curve."""
-        return self.network(labels) @ self.basis
+        return self.network(labels) @ self.mixing @ self.basis
 
     def lines_and_slopes(self, values: Floats) -> Floats:
         """At the labels that begin `values`: the lines, then their derivatives by each label."""
-        return features_and_slopes(values, *self.network) @ self.basis
+        return features_and_slopes(values, *self.network) @ self.mixing @ self.basis
 
     def flux(self, labels: Floats) -> Floats:
         """Per unit wavelength, on an arbitrary scale."""
         features, (coefficients, curves) = self.network(labels), self.colours
         colour = np.exp(features @ coefficients @ curves)
-        return np.asarray(np.maximum(features @ self.basis, DARKEST) * colour)
+        return np.asarray(np.maximum(features @ self.mixing @ self.basis, DARKEST) * colour)
 
 
 def gaussian_matrix(sigma: Floats, every: int = 1) -> sparse.csr_array:

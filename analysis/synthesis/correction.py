@@ -5,29 +5,38 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, grey_closing
 
-from fibrecat.analysis.emulator import covariance, principal_components
-from fibrecat.analysis.rv.labels import C_FE, LABELS
+from fibrecat.analysis.emulator import principal_components
+from fibrecat.analysis.rv.labels import C_FE, FEH, LABELS
 from fibrecat.analysis.rv.model import LowResolutionModel
-from fibrecat.analysis.rv.parameters import PRIORS, SHIFT, UNVEILED, held
+from fibrecat.analysis.rv.parameters import SHIFT, held
 from fibrecat.analysis.rv.pixels import Pixels
 from fibrecat.analysis.rv.solver import solve
 from fibrecat.analysis.rv.templates import DARKEST, LineSpread, Templates
+from fibrecat.analysis.synthesis.lowres_labels import (
+    AS_OBSERVED,
+    alike,
+    carbon_from_bands,
+    refined_labels,
+    remaining_bias,
+)
 from fibrecat.analysis.synthesis.lowres_library import Library
 from fibrecat.analysis.synthesis.lowres_network import basis_for
 from fibrecat.core.arrays import Floats
 from fibrecat.core.spectrum import Spectrum
 
-SCALES = np.array([0.2, 2.5, 1.3])  # over which the correction varies: in 5000 K/Teff, log g, dex
 NOISE = 0.3  # variance of one star's peculiarities, against that of the correction
 # What does not fade with the metal lines, against a typical star's correction: the faults of the
 # hydrogen lines, and the library's own noise.
 HYDROGEN, OWN_NOISE = 0.2, 0.3
-PATTERNS, LEFTOVERS = 6, 300
+PATTERNS = 7  # gives the fit 32 rows, which BLAS multiplies 1.6 times as fast as 31
+LEFTOVERS = 300
+NEARNESS = 8  # this power of the kernel picks out a star's close neighbours
+PLAINEST, ODDEST = 0.8, 1.5  # limits on a star's residual against its neighbours', for weights
 LIBRARY_PIXELS = 2.0  # about the σ by which the syntheses are sharper than a library
 REFINEMENTS = 2
+POOREST_PERCENT = 2.5
+WIDEST_LINE_PIXELS, UNSEEN_DEPTH = 151, 0.01  # the latter stands for lines that the lists lack
 ENVELOPE_PIXELS = 21  # about 9 Å
-TREND_NOISE = 0.5  # variance of one precise label, against that of a trend in the labels
-AS_OBSERVED = UNVEILED + held({"blue_shift": 0.0, "interstellar": 0.0})
 
 
 def corrected(model: LowResolutionModel, library: Library) -> LowResolutionModel:
@@ -39,12 +48,23 @@ def corrected(model: LowResolutionModel, library: Library) -> LowResolutionModel
     hot, cool = library.beyond_the_syntheses(model.wavelength)
     model = replace(model, library_sigma=spread.sigma_kms(model.wavelength), hot=hot, cool=cool)
     spectra, known, errors = library.within_the_syntheses()
+    known[:, C_FE] = carbon_from_bands(model.templates(spread), spectra, known)
     learnt = _learnt(model, spread, spectra, known)
     for _ in range(REFINEMENTS):
-        refined = _refined(learnt.templates(spread), spectra, known, errors)
+        refined = refined_labels(learnt.templates(spread), spectra, known, errors)
         learnt = _learnt(model, spread, spectra, refined)
-    learnt = _recentred(learnt, spread, spectra, known, errors)
+    learnt = _relabelled(
+        learnt, remaining_bias(learnt.templates(spread), spectra, known, errors, model.nodes)
+    )
     return replace(learnt, normalising=_normalising(learnt).astype(np.float16))
+
+
+def _relabelled(model: LowResolutionModel, bias: Floats) -> LowResolutionModel:
+    """The model with, at each node, the spectrum that it had `bias` further on."""
+    features = model.network(model.nodes)
+    change = (model.network(model.nodes + bias) - features) @ model.basis
+    correction = basis_for(features, gaussian_filter1d(change, LIBRARY_PIXELS))
+    return replace(model, correction=model.correction + correction)
 
 
 def _normalising(model: LowResolutionModel) -> Floats:
@@ -62,8 +82,8 @@ def _learnt(
     pairs = zip(spectra, labels, strict=True)
     residuals = np.array([_residual(*pair, templates, model.wavelength) for pair in pairs])
     typical = np.median(strength := _line_strength(templates, labels))
-    strength, at_nodes = strength / typical, _line_strength(templates, model.nodes) / typical
-    alike = _alike(labels, labels)
+    strength = strength / typical
+    near = alike(labels, labels) ** NEARNESS
     kernel = _kernel(labels, strength, labels, strength)
 
     # Peculiar and mislabelled stars are those that the others predict badly.
@@ -72,64 +92,49 @@ def _learnt(
         inverse = np.linalg.inv(kernel + np.diag(noise))
         left_out = inverse @ residuals / np.diag(inverse)[:, None]
         size = left_out.std(axis=1)
-        oddity = size / np.exp(alike**8 @ np.log(size) / (alike**8).sum(axis=1))
-        noise = usual_noise * np.maximum(oddity, 0.8) ** 2
-    shares = _kernel(model.nodes, at_nodes, labels, strength) @ inverse @ residuals
-    features = model.network(model.nodes)
-    lines = gaussian_filter1d(features @ model.basis, LIBRARY_PIXELS)
+        oddity = size / np.exp(near @ np.log(size) / near.sum(axis=1))
+        noise = usual_noise * np.maximum(oddity, PLAINEST) ** 2
+    reached = model.nodes.copy()
+    reached[:, FEH] = np.maximum(reached[:, FEH], np.percentile(labels[:, FEH], POOREST_PERCENT))
+    at_nodes = _line_strength(templates, reached) / typical
+    shares = _kernel(reached, at_nodes, labels, strength) @ inverse @ residuals
+    correction = basis_for(model.network(model.nodes), _carried_to_nodes(model, reached, shares))
 
-    left_out *= np.minimum(1.5 / oddity, 1)[:, None]
-    tamed = left_out * np.minimum(1.5 * np.median(size) / size, 1)[:, None]
+    left_out *= np.minimum(ODDEST / oddity, 1)[:, None]
+    tamed = left_out * np.minimum(ODDEST * np.median(size) / size, 1)[:, None]
     amounts, patterns = principal_components(tamed, PATTERNS)
     leftovers = left_out - left_out @ patterns.T @ patterns
-    kept = np.argsort((alike**8).sum(axis=1))[:LEFTOVERS]  # the stars with the fewest like them
+    kept = np.argsort(near.sum(axis=1))[:LEFTOVERS]  # the stars with the fewest like them
     return replace(
         model,
-        correction=basis_for(features, shares * lines),
+        correction=correction,
         patterns=(amounts.std(axis=0)[:, None] * patterns).astype(np.float32),
         leftovers=np.where(residuals != 0, leftovers, 0)[kept].astype(np.float16),
         leftover_labels=labels[kept],
     )
 
 
-def _recentred(
-    model: LowResolutionModel,
-    spread: LineSpread,
-    spectra: list[Spectrum],
-    known: Floats,
-    errors: Floats,
-) -> LowResolutionModel:
-    """The model with its labels moved by what free fits of the library still miss on average."""
-    templates = model.templates(spread)
-    pairs = zip(spectra, known, strict=True)
-    fits = [solve(Pixels.of(spectrum, templates), star, AS_OBSERVED) for spectrum, star in pairs]
-    misses = np.array([fit.values[: len(LABELS)] for fit in fits]) - known
-    moved = model.nodes + _trend(misses, known, errors, at=model.nodes)
-    features = model.network(model.nodes)
-    change = gaussian_filter1d((model.network(moved) - features) @ model.basis, LIBRARY_PIXELS)
-    return replace(model, correction=model.correction + basis_for(features, change))
+def _carried_to_nodes(model: LowResolutionModel, reached: Floats, shares: Floats) -> Floats:
+    """Corrections at the nodes, from their `shares` of the flux at the `reached` labels.
 
-
-def _trend(differences: Floats, known: Floats, errors: Floats, at: Floats) -> Floats:
-    """The part of differences from the `known` labels that is smooth in them."""
-    among, towards = _alike(known, known), _alike(at, known)
-    trends = []
-    for difference, error in zip(differences.T, errors.T, strict=True):
-        noise = np.diag(TREND_NOISE * (error / error.min()) ** 2)
-        trends.append(
-            towards @ np.linalg.solve(among + noise, difference.clip(-4 * error, 4 * error))
-        )
-    return np.transpose(trends)
-
-
-def _alike(first: Floats, second: Floats) -> Floats:
-    """The library's abundances span too little to teach more than the syntheses know of them."""
-    return covariance(first[:, : len(SCALES)], second[:, : len(SCALES)], SCALES)
+    Below the library's poorest stars, the correction of each line fades with the line's depth.
+    Otherwise their Ca II K would be imprinted on stars that have next to none.
+    """
+    lines, poorer = (
+        gaussian_filter1d(np.maximum(model.network(labels) @ model.basis, DARKEST), LIBRARY_PIXELS)
+        for labels in (reached, model.nodes)
+    )
+    depth, left = (
+        1 - each / grey_closing(each, (1, WIDEST_LINE_PIXELS)) for each in (lines, poorer)
+    )
+    unseen = 10 ** (model.nodes - reached)[:, FEH, None]
+    fading = np.minimum((left + UNSEEN_DEPTH * unseen) / (depth + UNSEEN_DEPTH), 1)
+    return np.asarray(shares * poorer * fading)
 
 
 def _kernel(first: Floats, strength: Floats, second: Floats, other_strength: Floats) -> Floats:
     """Faults of the metal lines fade with the lines, and so are not imprinted on purer stars."""
-    return _alike(first, second) * (np.outer(strength, other_strength) + HYDROGEN**2)
+    return alike(first, second) * (np.outer(strength, other_strength) + HYDROGEN**2)
 
 
 def _line_strength(templates: Templates, labels: Floats) -> Floats:
@@ -138,21 +143,6 @@ def _line_strength(templates: Templates, labels: Floats) -> Floats:
     plain[:, C_FE] = 0
     metals = (np.abs(templates.wavelength - 4600) < 150) | (templates.wavelength > 5000)
     return np.asarray(np.abs(np.diff(templates.lines(plain)))[:, metals[1:]].mean(axis=1))
-
-
-def _refined(
-    templates: Templates, spectra: list[Spectrum], known: Floats, errors: Floats
-) -> Floats:
-    """Labels from the spectra and the literature together, on the literature's scale."""
-    changes = np.zeros_like(known)
-    for i, spectrum in enumerate(spectra):
-        priors = tuple(
-            (name, PRIORS[name]._replace(centre=value, width=error))
-            for name, value, error in zip(LABELS, known[i], errors[i], strict=True)
-        )
-        solution = solve(Pixels.of(spectrum, templates), known[i], priors + AS_OBSERVED)
-        changes[i] = solution.values[: len(LABELS)] - known[i]
-    return known + changes - _trend(changes, known, errors, at=known)
 
 
 def _residual(

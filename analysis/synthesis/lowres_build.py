@@ -18,7 +18,7 @@ from fibrecat.analysis.synthesis.lowres_library import Library
 from fibrecat.analysis.synthesis.lowres_network import basis_for, trained
 from fibrecat.core.arrays import Floats
 
-LOW_STARS, LOW_CHECKS = 960, 32
+LOW_STARS, LOW_CHECKS = 1200, 32
 COLOUR_DEGREE = 3
 CHECKING_SIGMA = 2  # pixels: its error is stated at a resolving power of 1900, as of SDSS
 TRAINING_SIGMA = 3  # pixels: the network is trained at about the resolution of survey spectra

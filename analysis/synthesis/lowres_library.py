@@ -11,7 +11,7 @@ from fibrecat.core.arrays import Floats, Mask
 from fibrecat.core.errors import BadInputError
 from fibrecat.core.spectrum import Spectrum
 
-ASSUMED_SNR = 100
+ASSUMED_SNR, FEWEST_STARS = 100, 20
 OWN = ["teff", "logg", "feh"]
 # Errors of the library's own labels, or of the usual abundances; and of high-resolution values.
 ROUGH = {"teff": 120.0, "logg": 0.3, "feh": 0.16, "alpha_fe": 0.11, "c_fe": 0.25}
@@ -59,6 +59,11 @@ class Library:
         errors = np.where(precise.notna(), [*PRECISE.values()], [*ROUGH.values()])
         keep = best["teff"].between(*RANGES["teff"]) & best["feh"].between(*RANGES["feh"])
         keep = (keep & best["logg"].notna()).to_numpy()
+        if keep.sum() < FEWEST_STARS:
+            raise BadInputError(
+                f"The library has {keep.sum()} labelled stars within the model's range, and a "
+                f"correction needs {FEWEST_STARS}."
+            )
         flux = np.where(self.flux > 0, self.flux, np.nan)[keep]
         noise = np.sqrt(flux * np.nanmedian(flux, axis=1, keepdims=True)) / ASSUMED_SNR
         spectra = [Spectrum("", self.wavelength, *pair) for pair in zip(flux, noise, strict=True)]
