@@ -1,10 +1,17 @@
 """A star's parameters, and the relations that stand in for those that are not fitted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 LABELS = ("teff", "logg", "feh", "vmic", "mg_fe", "ca_fe")
+ALPHA_ELEMENTS = ("O", "Ne", "Si", "S", "Ar", "Ti")
+SOLAR_ABUNDANCES = {
+    "Li": 1.05,
+    "Mg": 7.53,
+    "Al": 6.37,
+    "Fe": 7.45,
+}  # A(X) of Grevesse et al. (2007)
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,33 @@ class Star:
 
     @property
     def alpha_fe(self) -> float:
-        return (self.mg_fe + self.ca_fe) / 2
+        return (self.mg_fe + self.burnt_magnesium + self.ca_fe) / 2
+
+    @property
+    def burnt_magnesium(self) -> float:
+        """In dex. A metal-poor star with far less Mg than Ca is taken to be from a globular
+        cluster, where the rest became aluminium, which gives as many electrons."""
+        lack = max(self.ca_fe - self.mg_fe, 0)
+        return float(1.4 * lack**2 / (lack + 0.15) * np.interp(self.feh, [-1.6, -0.8], [1, 0]))
+
+    @property
+    def mixture(self) -> dict[str, float]:
+        """[X/Fe] of the elements that do not follow iron. The α elements follow Mg and Ca."""
+        # The first dredge-up turns carbon into nitrogen, which strengthens CN all over a giant.
+        mixed = 1 / (1 + np.exp((self.logg - 3.4) / 0.3))
+        excess = dict.fromkeys(ALPHA_ELEMENTS, self.alpha_fe)
+        excess |= {"Mg": self.mg_fe, "Ca": self.ca_fe, "C": -0.2 * mixed, "N": 0.4 * mixed}
+        if self.burnt_magnesium:
+            burnt = 10**self.mg_fe * (10**self.burnt_magnesium - 1)
+            excess["Al"] = np.log10(
+                1 + burnt * 10 ** (SOLAR_ABUNDANCES["Mg"] - SOLAR_ABUNDANCES["Al"])
+            )
+        return excess | dict(self.others)
+
+    def with_usual_lithium(self) -> "Star":
+        """Warm stars keep their lithium, however little iron they have. Cool ones burn it."""
+        kept = 1 / (1 + np.exp((5600 - self.teff) / 400))
+        return replace(self, others=(("Li", float(2 * kept - 0.6 - self.feh)), *self.others))
 
     @classmethod
     def typical(cls, teff: float, logg: float, feh: float) -> "Star":

@@ -1,119 +1,96 @@
-"""High-resolution parameters against benchmark stars, each left out of the model's error map."""
+"""High-resolution parameters and abundances against published ones, on blind stars.
 
-from dataclasses import replace
+`python -m benchmarks.parameters seen` shows the stars that the model was made with instead.
+"""
+
+import sys
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import gaussian_filter1d
 
 from benchmarks.harness import DATA
-from fibrecat.analysis.synthesis.misfits import with_misfits
-from fibrecat.analysis.uves.fit import fit_spectrum
-from fibrecat.analysis.uves.model import load_model
-from fibrecat.analysis.uves.parameters import summarise
+from benchmarks.reference_stars import LABELS, abundances, references
+from fibrecat.analysis.uves.job import analyser
 from fibrecat.core.flags import flag_names
-from fibrecat.core.settings import UvesSettings
+from fibrecat.core.settings import Settings, UvesSettings
 from fibrecat.ingest.readers.spectra import read_spectrum
 
-LABELS = ["teff", "logg", "feh"]
-CALIBRATORS = ["Sun", "gamCep"]
-WARM = ["solar-type", "F dwarf", "subgiant"]
-GIANTS = [
-    ("giants/Pollux_TLS_orders.txt.gz", "Pollux", "A", "giant", 4810, 2.55, 0.02),
-    ("giants/gamCep_FIES_orders.txt.gz", "gamCep", "A", "giant", 4764, 3.10, 0.13),
-]
+# Set aside, with all their spectra, before the model was built. No calibration, error map or
+# constant may use them, but for what docs/high-resolution.md says of the three below [Fe/H] = −3.
+# A cluster's giants count as one star.
+BLIND = {
+    *("18Sco", "HD169830", "HD106270", "HD104304", "HD11288", "HD31560", "KOI-244", "HD222368"),
+    *("Kepler-56", "16CygA", "KIC10162436", "KIC6106415", "HD145377", "KPS-1", "Gl846"),
+    *("Pollux", "ksiHya", "HD220009", "HD140283", "G 64-12", "CS 22892-052", "CD-38 245"),
+}
+SHOWN = [*LABELS, "feh_lte"]
+FAR_OFF = {"teff": 250, "logg": 0.4, "feh_lte": 0.25}
 
 
-def references():
-    """Benchmark version 3 where it has the star."""
-    table = pd.read_csv(DATA / "uves/manifest.csv").query("tier != 'format'")
-    for name, newer in zip(LABELS, ("v3_teff", "v3_logg", "v3_fe_h"), strict=True):
-        table[name] = table[newer].fillna(table[f"ref_{name}"])
-    columns = ["file", "star", "tier", "group", *LABELS]
-    return pd.concat([table[columns], pd.DataFrame(GIANTS, columns=columns)], ignore_index=True)
-
-
-def like_flames(spectrum, snr, rng):
-    """Blurred to about R = 47,000, with noise at this S/N per 0.023 Å pixel."""
-    wavelength = np.arange(spectrum.wavelength[0], spectrum.wavelength[-1], 0.0232)
-    flux = gaussian_filter1d(np.interp(wavelength, spectrum.wavelength, spectrum.flux), 1.6)
-    error = np.sqrt(np.abs(flux) * np.nanmedian(flux)) / snr
-    noisy = flux + error * rng.standard_normal(len(flux))
-    return replace(
-        spectrum, wavelength=wavelength, flux=noisy, flux_err=error, resolving_power=None
+def misses(table, results):
+    """Each result minus its reference. References of [Fe/H] are taken to be in LTE."""
+    found = pd.DataFrame([vars(row) for row in results], index=table.index)
+    reference = table.assign(feh_lte=table.feh)[SHOWN]
+    flags = [" ".join(flag_names(row.flags)) for row in results]
+    errors = found[[f"{name}_err" for name in LABELS]].astype(float)
+    about = table[["star", "unit", "kind", "full"]]
+    return pd.concat([about, found[SHOWN].astype(float) - reference, errors], axis=1).assign(
+        flags=flags
     )
-
-
-def measure(spectrum, model, truth, recipe="default"):
-    settings = UvesSettings(recipe=recipe)
-    row = summarise(fit_spectrum(spectrum, model, settings), spectrum, model, settings)
-    misses = {name: getattr(row, name) - getattr(truth, name) for name in LABELS}
-    errors = {f"{name}_err": getattr(row, f"{name}_err") for name in LABELS}
-    about = {"file": spectrum.name, "star": truth.star, "tier": truth.tier, "group": truth.group}
-    return about | {
-        "poor": truth.feh < -0.8,
-        **misses,
-        **errors,
-        "flags": " ".join(flag_names(row.flags)),
-    }
 
 
 def summary(rows):
-    stars = rows.groupby("star")[LABELS].mean()
-    mean, rms = stars.mean(), np.sqrt((stars**2).mean())
+    stars = rows.groupby("unit")[SHOWN].mean()
+    line = "{0.teff:.0f} / {0.logg:.3f} / {0.feh:.3f} (LTE {0.feh_lte:.3f})".format
     return (
-        f"{len(stars)} stars, offset {mean.teff:+.0f} / {mean.logg:+.3f} / {mean.feh:+.3f}, "
-        f"rms {rms.teff:.0f} / {rms.logg:.3f} / {rms.feh:.3f}"
+        f"{len(stars)} stars, offset {line(stars.mean())}, rms {line(np.sqrt((stars**2).mean()))}"
     )
 
 
-def main():
-    table, shipped, rng = references(), load_model(), np.random.default_rng(0)
-    spectra = [read_spectrum(DATA / "uves" / file) for file in table.file]
-    bare = replace(shipped, misfit_labels=np.zeros((0, 3)), misfits=shipped.misfits[:0])
-    rows, paper, noisy = [], [], {60: [], 17: []}
-    for star, own in table[~table.star.isin(CALIBRATORS)].groupby("star"):
-        model = with_misfits(
-            bare, [s for s, name in zip(spectra, table.star, strict=True) if name != star]
-        )
-        for truth in own.itertuples():
-            rows.append(measure(spectra[truth.Index], model, truth))
-            paper.append(measure(spectra[truth.Index], model, truth, "lumba"))
-        if (truth := next(own.itertuples())).tier == "A" and truth.group != "K dwarf":
-            for snr, found in noisy.items():
-                found += [
-                    measure(like_flames(spectra[truth.Index], snr, rng), model, truth)
-                    for _ in range(6)
-                ]
+def report_parameters(rows):
+    for kind, own in rows.groupby("kind"):
+        print(f"  {kind}: {summary(own)}")
+    full, good = rows[rows.full], rows[rows["flags"] == ""]
+    wrong = (good[list(FAR_OFF)].abs() > pd.Series(FAR_OFF)).any(axis=1)
+    print(f"  flags 0: {(full['flags'] == '').sum()} of {len(full)} full-range spectra")
+    print(f"  far off with flags 0: {sorted(good.star[wrong])}")
+    pulls = pd.DataFrame(
+        {name: good[name] / good[f"{name.removesuffix('_lte')}_err"] for name in FAR_OFF}
+    )
+    rms = np.sqrt((pulls.groupby(good.unit).mean() ** 2).mean())
+    print("  rms of residual over error:", rms.round(2).to_dict())
 
-    rows = pd.DataFrame(rows)
-    print(rows.drop(columns=["star", "poor"]).round(2).to_string(index=False))
-    for recipe, found in (("default", rows), ("lumba", pd.DataFrame(paper))):
-        warm = found[found.group.isin(WARM) & ~found.poor]
-        print(
-            f"{recipe}, warm benchmark stars, full range:",
-            summary(warm.query("tier == 'A' and star != 'WASP-120'")),
-        )
-        print(f"{recipe}, warm stars, any range:", summary(warm))
-        print(f"{recipe}, giants:", summary(found.query("group == 'giant' and not poor")))
-        print(f"{recipe}, HD 122563:", summary(found.query("star == 'HD122563' and tier == 'A'")))
-    means = {snr: pd.DataFrame(found)[LABELS].mean() for snr, found in noisy.items()}
-    print("shift from S/N 60 to 17:", (means[17] - means[60]).round(3).to_dict())
-    print(
-        "unflagged at S/N 60 and 17:",
-        [(pd.DataFrame(f)["flags"] == "").mean().round(2) for f in noisy.values()],
-    )
-    good = rows[rows["flags"] == ""]
-    wrong = (good[LABELS].abs() > [250, 0.4, 0.25]).any(axis=1).sum()
-    share = (rows["flags"][rows.tier == "A"] == "").mean()
-    print(f"unflagged: {share:.0%} of full-range spectra; far off: {wrong}")
-    pulls = (
-        pd.DataFrame({name: good[name] / good[f"{name}_err"] for name in LABELS})
-        .groupby(good.star)
-        .mean()
-    )
-    print("rms of residual over error:", np.sqrt((pulls**2).mean()).round(2).to_dict())
+
+def report_abundances(table, results):
+    rows = [
+        {"star": star, "element": found.element, "x_fe": found.x_fe}
+        for star, result in zip(table.star, results, strict=True)
+        for found in result.abundances
+        if not found.is_limit
+    ]
+    published = abundances()
+    published = published.mask(published < -1.5)  # Brewer's Al in HD 49933 is a failed fit
+    offsets = pd.DataFrame(rows).pivot_table("x_fe", "star", "element") - published
+    offsets = offsets.dropna(how="all").dropna(how="all", axis=1)
+    for metal_poor, own in offsets.groupby(offsets.index.str.contains("M92|CS |CD-|G 64")):
+        print("[X/Fe] minus published,", "metal-poor stars" if metal_poor else "Brewer et al.")
+        about = own.agg(["count", "mean", "std"])
+        print(pd.concat([own, about]).dropna(how="all", axis=1).round(2).to_string())
+        print(f"median scatter of the elements: {about.loc['std'].median():.3f}")
+
+
+def main(seen=False):
+    table = references()
+    table = table[table.unit.isin(BLIND) != seen]
+    spectra = [read_spectrum(DATA / file) for file in table.file]
+    for recipe in ("lumba", "default"):
+        results = analyser(Settings(uves=UvesSettings(recipe=recipe)))(spectra)
+        rows = misses(table, results)
+        print(recipe)
+        report_parameters(rows)
+    print(rows.drop(columns=["unit", "kind"]).round(2).to_string(index=False))
+    report_abundances(table, results)
 
 
 if __name__ == "__main__":
-    main()
+    main(seen="seen" in sys.argv)

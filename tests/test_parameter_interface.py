@@ -87,3 +87,8 @@ def test_figure_names_parameters_flags_and_species(spectrum):
     assert f"Teff = {fitted.teff:.0f}" in figure.get_suptitle()
     assert "POOR_FIT" in figure.get_suptitle()
     assert "Fe II\n6149.2" in [t.get_text() for axes in figure.axes for t in axes.get_xticklabels()]
+    by_excitation = figure.axes[-2]
+    neutral, ionised = (line.get_xdata() for line in by_excitation.lines[:2])
+    assert len(neutral) > 50
+    assert np.ptp(neutral) > 3
+    assert all(2.5 < excitation < 4 for excitation in ionised)

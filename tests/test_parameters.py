@@ -4,12 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.ndimage import gaussian_filter1d
 
 from fibrecat.analysis.star import Star, macroturbulence, microturbulence
 from fibrecat.analysis.uves import lumba, parallax
 from fibrecat.analysis.uves.model import load_model
-from fibrecat.core.flags import Flag
+from fibrecat.core.flags import ONLY_PARAMETERS, Flag
 from fibrecat.ingest.readers.references import read_isochrones
+from fibrecat.ingest.readers.spectra import read_spectrum
 from tests.high_resolution import SUBGIANT, fit, observe
 
 
@@ -63,7 +65,49 @@ def test_what_cannot_be_trusted_is_flagged():
     assert fit(replace(single, flux=short)).flags & Flag.FEW_PIXELS
     assert fit(observe(vsini=40)).flags & Flag.FAST_ROTATOR
     assert fit(observe(snr=4)).flags & Flag.LOW_SNR
-    assert fit(observe(Star.typical(4300, 4.6, 0))).flags & Flag.UNRELIABLE_REGION
+    assert fit(observe(Star.typical(3950, 4.7, 0))).flags & Flag.UNRELIABLE_REGION
+
+
+@pytest.mark.parametrize(("rv", "flagged"), [(595, False), (605, True), (-605, True)])
+def test_high_velocity_begins_where_it_is_said_to(rv, flagged):
+    assert fit(observe(rv=rv)).flags == Flag.HIGH_VELOCITY.when(flagged)
+
+
+@pytest.mark.parametrize("recipe", ["default", "lumba"])
+@pytest.mark.parametrize("companion", ["smooth", "fast rotator"])
+def test_sun_with_extra_light_is_veiled_and_keeps_its_velocity(data, recipe, companion):
+    sun = read_spectrum(data / "uves/ispec/ATLAS.Sun_47000.txt.gz")
+    pixel_kms = 3e5 * np.median(np.diff(np.log(sun.wavelength)))
+    blurred = gaussian_filter1d(np.nan_to_num(sun.flux, nan=1), 40 / pixel_kms)
+    veiled = replace(sun, flux=sun.flux + 0.5 * (1 if companion == "smooth" else blurred))
+    alone, found = fit(sun, recipe=recipe), fit(veiled, recipe=recipe)
+    assert (alone.flags, found.flags) == (0, Flag.VEILED)
+    assert not found.flags & ~ONLY_PARAMETERS
+    assert found.shift == pytest.approx(alone.shift, abs=0.1)
+
+
+def test_veiling_measures_the_share_of_smooth_light():
+    single = observe()
+    veiled = replace(single, flux=single.flux + 0.25 * 1000 * single.wavelength / 5800)
+    assert (fit(single).veiling, fit(veiled).veiling) == pytest.approx((0, 0.2), abs=0.04)
+
+
+@pytest.mark.parametrize("recipe", ["default", "lumba"])
+@pytest.mark.parametrize(
+    ("centre", "reach", "level"), [(5198.7, 0.05, -3), (5371.5, 0.05, 4), (5030, 30, 1)]
+)
+def test_spikes_and_filled_gaps_with_tiny_errors_do_no_harm(recipe, centre, reach, level):
+    clean = observe(Star(5000, 2.1, -2.4, 1.8, 0.4, 0.3), snr=80)
+    bad = np.abs(clean.wavelength - centre) < reach
+    flux, error = np.where(bad, 900 * level, clean.flux), np.where(bad, 1e-3, clean.flux_err)
+    expected, found = (
+        fit(s, recipe=recipe) for s in (clean, replace(clean, flux=flux, flux_err=error))
+    )
+    assert found.flags == 0
+    assert (found.teff, found.feh) == (
+        pytest.approx(expected.teff, abs=40),
+        pytest.approx(expected.feh, abs=0.05),
+    )
 
 
 def test_relations_of_appendices_c_and_e():
@@ -118,9 +162,9 @@ def test_parallax_that_arrives_after_the_fit_still_gives_a_second_solution(worke
     assert worked.value("SELECT parameter_origin FROM vac.stars WHERE source_id = 5") == "uves"
 
 
-def test_fit_command_writes_json_a_table_and_plots(private, survey):
+def test_fit_command_writes_json_a_table_and_a_plot(private, survey):
     file = survey.folder / "uves/giant α.fits"
     (row,) = json.loads(private.run("fit", file, "--json", "--out", "t.csv", "--plot", "plots").out)
     assert (row["teff"], row["rv"]) == (pytest.approx(4700, abs=40), pytest.approx(30, abs=0.1))
     assert pd.read_csv(private.folder / "t.csv").teff[0] == pytest.approx(row["teff"])
-    assert len(list((private.folder / "plots").glob("*.png"))) == 4
+    assert len(list((private.folder / "plots").glob("*.png"))) == 1

@@ -4,25 +4,26 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from fibrecat.analysis import modelfile
 from fibrecat.analysis.emulator import Emulator, best_scales
 from fibrecat.analysis.star import SUN, Star
-from fibrecat.analysis.synthesis import adjustments, highres
+from fibrecat.analysis.synthesis import adjustments
 from fibrecat.analysis.synthesis.atmospheres import read_atmospheres
 from fibrecat.analysis.synthesis.calibration import Standard, calibrate
-from fibrecat.analysis.synthesis.departures import Departures
-from fibrecat.analysis.synthesis.grid import Workshop
+from fibrecat.analysis.synthesis.formation import Formation
+from fibrecat.analysis.synthesis.iron import IronCorrections
+from fibrecat.analysis.synthesis.layout import Layout
 from fibrecat.analysis.synthesis.linelists import read_line_lists
-from fibrecat.analysis.synthesis.sme import Synthesiser
+from fibrecat.analysis.synthesis.published import Literature, Network
+from fibrecat.analysis.synthesis.selection import chosen_lines
 from fibrecat.analysis.uves.broadening import broaden
-from fibrecat.core.parallel import Pool
 from fibrecat.core.spectrum import Spectrum
-from fibrecat.core.wavelengths import velocity_grid
+from tests.departures import write_uniform_departures
 
 MARCS, GES = "marcs_apogee_solarscaled.mod.xz", "ges_atomic_4200-9200.turbospectrum.txt.xz"
-LINE_LISTS = ("vald_3400-6900.moog.txt.xz", GES, "mgh_exomol_4750-6850.kurucz.txt.gz")
 
 
 @pytest.fixture(scope="module")
@@ -99,60 +100,64 @@ def test_line_data_are_mended(lines):
     assert not lines.query("species != 'H 1'").gamvw.between(0, 20, "neither").any()
 
 
-def test_calibration_finds_a_wrong_log_gf(marcs, lines, tmp_path):
-    masks = lines.query(
-        "species == 'Fe 1' and 6200.2 < wlcent < 6253 and gflog - excit > -5.3"
-    ).assign(half_width=0.25)
-    true = highres.make_synthesiser(
-        marcs, lines.query("species == 'Fe 1' and gflog - excit > -5.3"), masks
+def test_grids_of_two_compositions_join_without_a_step(physics):
+    grid = read_atmospheres(
+        physics / MARCS, physics / "atmospheres/marcs_standard_sphere_t02.mod.xz"
     )
-    workshop, wavelength = Workshop(tmp_path, Pool(1)), highres.segments_of(true).wavelength
-    flux = broaden(highres.normalised_flux(workshop, true, [SUN])[0], 2.7, 3.5, 1.6)
-    sun = Standard(Spectrum("sun", wavelength, flux, 0 * flux + 0.002), SUN)
-    chosen = true.lines.wlcent.between(6200.2, 6200.4)
-    wrong = replace(true, lines=true.lines.assign(gflog=true.lines.gflog + 0.3 * chosen))
-    mended = adjustments.apply(wrong, adjustments.between(wrong, calibrate(workshop, wrong, [sun])))
+    assert set(grid.nodes[grid.nodes[:, 2] <= -2, 3]) == {0.4}
+    electrons = [
+        grid.at(Star.typical(4750, 1.5, feh)).xne[30] for feh in np.arange(-4.5, -0.9, 0.25)
+    ]
+    assert np.abs(np.diff(np.log10(electrons), 2)).max() < 0.02
+
+
+@pytest.fixture(scope="module")
+def iron(marcs, lines):
+    """The iron lines of 6200-6255 Å."""
+    few = lines.query("species == 'Fe 1' and 6200 < wlcent < 6255 and gflog - excit > -6")
+    return Formation.of(marcs, few, Layout(chosen_lines(few)))
+
+
+@pytest.mark.parametrize("star", [SUN, Star.typical(4300, 4.6, 0), Star.typical(4700, 1.5, -2)])
+def test_our_transfer_gives_smes_flux(iron, star):
+    ours, sme = iron.unpack(iron(star).values[None])[0][0], iron.by_sme(star)
+    assert ours == pytest.approx(sme, abs=0.015)
+    assert (1 - ours).sum() == pytest.approx((1 - sme).sum(), rel=0.015)
+
+
+def test_calibration_finds_a_wrong_log_gf_and_wavelength(iron):
+    flux = broaden(iron.by_sme(SUN), 2.7, 3.5, 1.6)
+    sun = Standard(Spectrum("sun", iron.layout.everything.wavelength, flux, 0 * flux + 0.002), SUN)
+    true, chosen = iron.lines, iron.lines.wlcent.between(6200.2, 6200.4)
+    wrong = replace(
+        iron, lines=true.assign(gflog=true.gflog + 0.3 * chosen, wlcent=true.wlcent + 0.01 * chosen)
+    )
+    mended = adjustments.apply(wrong, adjustments.between(wrong, calibrate(wrong, [sun]))).lines
     assert chosen.sum() == 1
-    assert (mended.lines.gflog - true.lines.gflog).abs().max() < 0.04
+    assert (mended.gflog - true.gflog).abs().max() < 0.04
+    assert (mended.wlcent - true.wlcent).abs().max() < 0.002
 
 
-def write_departures(path, factor):
-    """Made-up coefficients: every level of Fe I is `factor` times as full as in LTE."""
-    from pysme.nlte import DirectAccessFile
-
-    energy = np.r_[np.arange(0, 7.9, 0.1), 7.9]
-    levels = np.where(energy < 7.85, factor, 1.0)[:, None] * np.ones(10)
-    arrays = {
-        "teff": np.array([4000.0, 7000.0]),
-        "grav": np.array([1.0, 5.0]),
-        "feh": np.array([-3.0, 0.5]),
-        "abund": np.array([0.0]),
-        "models": np.full((2, 2, 2, 1), b"only"),
-        "rhox": np.broadcast_to(np.geomspace(1e-4, 1e3, 10), (2, 2, 2, 10)).copy(),
-        "spec": np.where(energy < 7.85, b"Fe 1", b"Fe 2"),
-        "energy": energy,
-        "only": levels,
-    }
-    # The reader expects IDL's order of dimensions.
-    DirectAccessFile.write(path, **{name: a.reshape(a.shape[::-1]) for name, a in arrays.items()})
-    return path
-
-
-def test_departure_coefficients_act_like_a_change_of_opacity(marcs, lines, tmp_path):
-    line = lines.query("species == 'Fe 1' and 6200.3 < wlcent < 6200.32").reset_index(drop=True)
-    lte = Synthesiser(marcs, line, [velocity_grid(6199.5, 6201, 1)])
-    nlte = replace(lte, departures=Departures(write_departures(tmp_path / "fe.grd", 0.5)))
-    weaker = replace(lte, lines=line.assign(gflog=line.gflog + np.log10(0.5)))
-    assert nlte(SUN).normalised == pytest.approx(weaker(SUN).normalised, abs=0.003)
-    assert nlte(SUN).normalised.min() > lte(SUN).normalised.min() + 0.03
+def test_published_networks_give_their_authors_examples(physics):
+    files = "amarsi2022_fe_1l-3n.npz", "breidablik_li6708_3n-1l.npz"
+    literature = Literature.read([physics / "nlte" / files[0]])
+    line = pd.DataFrame(
+        [{"excit": 2.998, "wlcent": 12394.97 / 2.589, "gflog": -2.563, "neutral": True}]
+    )
+    star = Star(5051, 4.0, 4.5 - 7.45, 0.0)
+    assert IronCorrections(literature.iron).lte_minus_nlte(star, line) == pytest.approx(
+        [-0.136], abs=0.002
+    )
+    lithium = Network.of(dict(np.load(physics / "nlte" / files[1])))
+    assert lithium(np.array([6400, 4.17, -2.74, 2.2])) == pytest.approx(-0.00768, abs=1e-4)
 
 
 def test_sme_engine_polishes_the_fit_and_records_nlte(physics, data, catalogue):
     sme = {
         "uves__engine": "sme",
         "uves__atmospheres": physics / MARCS,
-        "uves__line_lists": json.dumps([str(physics / name) for name in LINE_LISTS]),
-        "uves__nlte": write_departures(catalogue.folder / "fe.grd", 10**-0.05),
+        "uves__line_lists": json.dumps([str(physics / GES)]),
+        "uves__nlte": write_uniform_departures(catalogue.folder / "fe.grd", 10**-0.05),
     }
     catalogue.run("ingest", "uves", data / "uves/benchmark_text/UVES_18Sco.txt.gz")
     catalogue.run("work", "uves")
@@ -160,7 +165,7 @@ def test_sme_engine_polishes_the_fit_and_records_nlte(physics, data, catalogue):
     rows = catalogue.table(
         "SELECT * FROM vac.all_uves_parameters JOIN vac.versions USING (version) ORDER BY version"
     )
-    assert rows.physics.tolist() == ["LTE", "NLTE"]
+    assert rows.physics.tolist() == ["3D NLTE", "NLTE"]
     assert rows.teff[1] == pytest.approx(rows.teff[0], abs=60)
     assert 0.02 < rows.feh[1] - rows.feh[0] < 0.08  # weaker Fe I lines ask for more iron
 

@@ -59,7 +59,7 @@ def test_a_row_reaches_its_settings_model_and_input(worked, survey):
     ).iloc[0]
     assert row.checksum == file_checksum(survey.folder / "uves/=Sun twin.fits")
     assert row.model_checksum == file_checksum(ANALYSES["uves"].job.model_of(Settings()))
-    assert (row.recipe, row.physics, row.numpy[0]) == ("default", "LTE", "2")
+    assert (row.recipe, row.physics, row.numpy[0]) == ("default", "3D NLTE", "2")
 
 
 def test_worker_with_other_settings_writes_nothing_under_a_version(worked):

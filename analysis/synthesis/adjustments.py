@@ -6,28 +6,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fibrecat.analysis.synthesis.sme import Synthesiser
+from fibrecat.analysis.synthesis.formation import Formation
 
-KEY = ["species", "wlcent", "excit", "repeat"]
-TYPES = {"species": "U5"}
-
-
-def _keyed(lines: pd.DataFrame) -> pd.DataFrame:
-    keys = lines[KEY[:3]].round(3)
-    return keys.assign(repeat=keys.groupby(KEY[:3]).cumcount())
+DECIMALS = {"gflog": 3, "gamvw": 3, "wlcent": 4}  # of the columns that may change
+TYPES = {"line": "u8"} | dict.fromkeys(DECIMALS, "f4")
 
 
-def between(published: Synthesiser, calibrated: Synthesiser) -> Any:
+def _keys(lines: pd.DataFrame) -> pd.Series:
+    """A number that tells a line from all others, whatever else the lists hold."""
+    keys = lines[["species", "wlcent", "excit"]].round(3)
+    return pd.util.hash_pandas_object(
+        keys.assign(repeat=keys.groupby([*keys]).cumcount()), index=False
+    )
+
+
+def between(published: Formation, calibrated: Formation) -> Any:
     """A record for each line that changed."""
-    changes = (calibrated.lines[["gflog", "gamvw"]] - published.lines[["gflog", "gamvw"]]).round(6)
-    table = pd.concat([_keyed(published.lines), changes], axis=1)[changes.any(axis=1)]
+    changes = (calibrated.lines[[*DECIMALS]] - published.lines[[*DECIMALS]]).round(6)
+    table = changes.assign(line=_keys(published.lines))[changes.any(axis=1)]
     return table.to_records(index=False, column_dtypes=TYPES)
 
 
-def apply(published: Synthesiser, adjustments: Any) -> Synthesiser:
+def apply(published: Formation, adjustments: Any) -> Formation:
     lines = published.lines
-    changes = _keyed(lines).merge(pd.DataFrame(adjustments), "left", KEY)
+    changes = pd.DataFrame(adjustments).set_index("line").reindex(_keys(lines))
     moved = {
-        name: (lines[name] + np.nan_to_num(changes[name])).round(3) for name in ("gflog", "gamvw")
+        name: (lines[name] + np.nan_to_num(changes[name])).round(n) for name, n in DECIMALS.items()
     }
     return replace(published, lines=lines.assign(**moved))

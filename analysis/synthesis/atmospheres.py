@@ -32,27 +32,39 @@ class Structure:
 Model = tuple[list[float], list[Floats]]  # its place in the grid, and the columns of a Structure
 
 
+def _equivalent(feh: Floats, alpha_fe: Floats) -> Floats:
+    """The metallicity of a solar mixture with as many electron donors (Salaris et al. 1993)."""
+    return np.asarray(feh + np.log10(0.638 * 10**alpha_fe + 0.362))
+
+
 class AtmosphereGrid:
-    """Interpolates layer by layer with radial basis functions, which are smooth across holes."""
+    """Interpolates layer by layer with radial basis functions, which are smooth across holes.
+
+    [α/Fe] is an axis if most metallicities come in several mixtures. Otherwise it is folded into
+    the metallicity, and α-enhanced models replace solar-scaled ones as far as they reach.
+    """
 
     def __init__(self, models: list[Model]) -> None:
-        self.nodes, first = np.unique([node for node, _ in models], axis=0, return_index=True)
-        layers = np.log([models[i][1] for i in first])
-        self._has_alpha = len(np.unique(self.nodes[:, 2:], axis=0)) > len(set(self.nodes[:, 2]))
-        self._axes = 4 if self._has_alpha else 3
-        self._interpolate = RBFInterpolator(
-            (self.nodes / GRID_STEPS)[:, : self._axes],
-            layers.reshape(len(layers), -1),
-            kernel="cubic",
-        )
+        nodes, first = np.unique([node for node, _ in models], axis=0, return_index=True)
+        mixtures, metallicities = len(np.unique(nodes[:, 2:], axis=0)), len(set(nodes[:, 2]))
+        self._has_alpha = mixtures > 1.5 * metallicities
+        if not self._has_alpha:
+            metals, enhanced = _equivalent(*nodes.T[2:]), nodes[:, 3] > 0
+            kept = enhanced | (metals > metals[enhanced].max(initial=-np.inf))
+            nodes, first = nodes[kept], first[kept]
+        self.nodes = nodes
+        layers = np.log([models[i][1] for i in first]).reshape(len(first), -1)
+        self._interpolate = RBFInterpolator(self._scaled(nodes), layers, kernel="cubic")
+
+    def _scaled(self, places: Floats) -> Floats:
+        if not self._has_alpha:
+            places = np.column_stack([places[:, :2], _equivalent(*places.T[2:])])
+        return np.asarray(places / GRID_STEPS[: places.shape[1]])
 
     def _place(self, star: Star) -> Floats:
-        place = np.array([star.teff, star.logg, star.feh, star.alpha_fe])
-        if not self._has_alpha:
-            # Take the model with as many electron donors (Salaris et al. 1993).
-            nearest = np.abs(self.nodes[:, 2] - star.feh).argmin()
-            place[2] += np.log10(0.638 * 10 ** (star.alpha_fe - self.nodes[nearest, 3]) + 0.362)
-        return np.asarray((place / GRID_STEPS)[: self._axes])
+        return np.asarray(
+            self._scaled(np.array([[star.teff, star.logg, star.feh, star.alpha_fe]]))[0]
+        )
 
     def covers(self, star: Star) -> bool:
         """Whether a model lies within about one step of the star's temperature and gravity."""
@@ -63,17 +75,24 @@ class AtmosphereGrid:
         return Structure(*np.exp(self._interpolate(self._place(star)[None])).reshape(5, -1))
 
 
-def read_atmospheres(path: Path) -> AtmosphereGrid:
-    """Read a file of concatenated MARCS or ATLAS9 models, a folder of them, or a PySME grid."""
+def read_atmospheres(*paths: Path) -> AtmosphereGrid:
+    """Read files of concatenated MARCS or ATLAS9 models, folders of them, or PySME grids.
+
+    Where two hold the same model, the first counts.
+    """
+    return AtmosphereGrid([model for path in paths for model in _models(path)])
+
+
+def _models(path: Path) -> list[Model]:
     with naming(path), parsing("a grid of model atmospheres"):
         if path.suffix == ".sav":
-            return AtmosphereGrid(_pysme_models(path))
+            return _pysme_models(path)
         files = sorted(path.iterdir()) if path.is_dir() else [path]
         text = "\n".join(read_text(file) for file in files)
         models = _atlas_models(text) if "READ DECK6" in text else _marcs_models(text)
         if not models:
             raise BadInputError("holds no MARCS or ATLAS9 model")
-        return AtmosphereGrid(models)
+        return models
 
 
 def _table(lines: list[str]) -> Floats:

@@ -3,56 +3,106 @@
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fibrecat.analysis.star import Star
-from fibrecat.core.arrays import Floats
-from fibrecat.core.errors import naming, parsing
+from fibrecat.analysis.synthesis.linelists import EV_ANGSTROM, LEVELS
+from fibrecat.core.arrays import Floats, Ints
+from fibrecat.core.errors import BadInputError, naming, parsing
 
-EV_ANGSTROM = 12394.97  # hc, for wavelengths in air
 # Grids merge fine-structure levels, so a line's level may be this far in eV from the grid's.
 LEVEL_TOLERANCE = 0.1
+AXES = ("feh", "grav", "teff", "abund")
+UNKNOWN = -1
 
 
 @dataclass(frozen=True)
 class Departures:
     path: Path
 
-    def for_lines(self, lines: pd.DataFrame, star: Star, rhox: Floats) -> dict[int, Floats]:
-        """By line number: the coefficients (depth, 2) of its lower and upper level."""
+    def for_lines(
+        self, lines: pd.DataFrame, star: Star, rhox: Floats, tau: Floats
+    ) -> dict[int, Floats]:
+        """By line number: the coefficients (depth, 2) of its lower and upper level.
+
+        The atmosphere's depths are given as column mass and as optical depth at 5000 Å.
+        """
         from pysme.nlte import DirectAccessFile
 
         with naming(self.path), parsing("a PySME grid of departure coefficients"):
             grid = DirectAccessFile(str(self.path))
-            species = np.array([" ".join(name.split()) for name in grid["spec"].astype(str)])
-            energy, names = np.array(grid["energy"]), grid["models"].astype(str)
-            axes = {"feh": star.feh, "grav": star.logg, "teff": star.teff, "abund": 0.0}
-            by_level = np.zeros((len(energy), len(rhox)))
-            for corner in product(*(_bracket(grid[axis], value) for axis, value in axes.items())):
-                place, weights = zip(*corner, strict=True)
-                depth = np.log(grid["rhox"][place[:3]])
-                rows = [np.interp(np.log(rhox), depth, level) for level in grid[names[place]]]
-                by_level += np.prod(weights) * np.array(rows)
-        found = {}
-        for name in set(species) & {"Fe 1", "Fe 2"}:
-            levels = np.flatnonzero(species == name)
-            chosen = np.flatnonzero(lines["species"] == name)
-            # Lines count from their own ion's ground state, grids often from the atom's.
-            above_ground = energy[levels] - energy[levels].min()
-            lower = lines["excit"].to_numpy()[chosen]
-            upper = lower + EV_ANGSTROM / lines["wlcent"].to_numpy()[chosen]
-            gaps = np.abs(np.column_stack([lower, upper])[..., None] - above_ground)
-            known = (gaps.min(axis=2) < LEVEL_TOLERANCE).all(axis=1)
-            for line, nearest in zip(chosen[known], gaps[known].argmin(axis=2), strict=True):
-                found[int(line)] = np.ascontiguousarray(by_level[levels[nearest]].T)
-        return found
+            scale, depths = ("rhox", rhox) if "rhox" in grid.key else ("tau", tau)
+            by_level = _interpolated(grid, star, scale, depths)
+            # Older grids name no species, and hold the neutral atom alone.
+            species = _words(grid["spec"]) if "spec" in grid.key else np.full(len(by_level), "Fe 1")
+            match = _by_energy if "energy" in grid.key else _by_name
+            pairs = np.full((len(lines), 2), UNKNOWN)
+            for name in set(species) & {"Fe 1", "Fe 2"}:
+                own = (lines["species"] == name).to_numpy()
+                pairs[own] = match(grid, np.flatnonzero(species == name), lines[own])
+            if match is _by_name and (pairs == UNKNOWN).all():
+                raise BadInputError(
+                    "gives no energies, and none of its levels is named in the line lists. "
+                    "Add a list in Turbospectrum's format, which names them."
+                )
+        known = np.flatnonzero((pairs != UNKNOWN).all(axis=1))
+        return {int(line): np.ascontiguousarray(by_level[pairs[line]].T) for line in known}
 
 
-def _bracket(axis: Floats, value: float) -> list[tuple[int, float]]:
-    """Indices and weights for linear interpolation, which stops at the ends."""
+def _words(column: Any) -> Any:
+    return np.array([" ".join(text.split()) for text in column.astype(str)])
+
+
+def _interpolated(grid: Any, star: Star, scale: str, depths: Floats) -> Floats:
+    """By level and depth, from the surrounding nodes that exist, or else from the nearest."""
+    names = grid["models"].astype(str)
+    exists = np.isin(names, grid.key)
+    place = [
+        _index(grid[axis], value)
+        for axis, value in zip(AXES, (star.feh, star.logg, star.teff, 0), strict=True)
+    ]
+    corners = product(*({int(np.floor(index)), int(np.ceil(index))} for index in place))
+    weights = {c: np.prod(1 - np.abs(np.subtract(c, place))) for c in corners if exists[c]}
+    if not weights:
+        nodes = np.argwhere(exists)
+        weights = {tuple(nodes[np.linalg.norm(nodes - place, axis=1).argmin()]): 1.0}
+    models = [
+        [
+            np.interp(np.log(depths), np.log(grid[scale][node[:3]]), level)
+            for level in grid[names[node]]
+        ]
+        for node in weights
+    ]
+    return np.asarray(np.average(models, axis=0, weights=list(weights.values())))
+
+
+def _index(axis: Floats, value: float) -> float:
+    """A fractional place on an axis, which stops at its ends."""
     order = np.argsort(axis)
-    place = float(np.interp(value, axis[order], np.arange(len(axis))))
-    below, part = int(place), place % 1
-    return [(int(order[i]), w) for i, w in ((below, 1 - part), (below + 1, part)) if w > 0]
+    return float(np.interp(value, axis[order], order))
+
+
+def _by_energy(grid: Any, levels: Ints, lines: pd.DataFrame) -> Ints:
+    # Lines count from their own ion's ground state, grids often from the atom's.
+    energy = grid["energy"][levels] - grid["energy"][levels].min()
+    ends = np.column_stack([lines["excit"], lines["excit"] + EV_ANGSTROM / lines["wlcent"]])
+    gaps = np.abs(ends[..., None] - energy)
+    return np.where(gaps.min(axis=2) < LEVEL_TOLERANCE, levels[gaps.argmin(axis=2)], UNKNOWN)
+
+
+def _by_name(grid: Any, levels: Ints, lines: pd.DataFrame) -> Ints:
+    """By configuration and term. The fine-structure levels of a term depart almost alike."""
+    names = pd.Series(
+        np.char.add(_words(grid["conf"]), np.char.add(" ", _words(grid["term"])))[levels]
+    )
+    places = dict(zip(_plain(names), levels, strict=True))
+    found = [_plain(lines[column]).map(places) for column in LEVELS]
+    return np.column_stack([place.fillna(UNKNOWN).to_numpy(int) for place in found])
+
+
+def _plain(names: pd.Series) -> pd.Series:
+    """Lists differ in whether they write the closed shell and the parity."""
+    return names.str.replace(r"^3p6\.|\*", "", regex=True)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.stats import qmc
 
 from fibrecat.analysis.star import Star
-from fibrecat.analysis.synthesis.sme import Synthesiser
 from fibrecat.core.arrays import Floats
 from fibrecat.core.checksums import fingerprint
 from fibrecat.core.files import atomically
@@ -19,6 +19,14 @@ from fibrecat.core.wavelengths import C_KMS
 STARS_PER_TASK = 4
 
 
+class Source(Protocol):
+    """Turns a star into a dataclass of arrays, all of one shape."""
+
+    def __call__(self, star: Star) -> Any: ...
+
+    def fingerprint(self) -> str: ...
+
+
 @dataclass(frozen=True)
 class Workshop:
     """Runs syntheses in parallel and keeps each in `folder`, so that none is made twice."""
@@ -26,34 +34,27 @@ class Workshop:
     folder: Path
     pool: Pool
 
-    def synthesise(self, synthesiser: Synthesiser, stars: Sequence[Star]) -> tuple[Floats, Floats]:
-        """Flux and continuum, with one row for each star."""
-        self.prepare([(synthesiser, stars)])
-        flux, continuum = np.stack([np.load(path) for path in self._paths(synthesiser, stars)], 1)
-        return flux, continuum
-
-    def prepare(self, orders: Sequence[tuple[Synthesiser, Sequence[Star]]]) -> None:
-        """Make whichever of these syntheses are missing."""
-        tasks = []
-        for synthesiser, stars in orders:
-            wanted = zip(stars, self._paths(synthesiser, stars), strict=True)
-            missing = [(star, path) for star, path in wanted if not path.exists()]
-            starts = range(0, len(missing), STARS_PER_TASK)
-            tasks += [(synthesiser, dict(missing[i : i + STARS_PER_TASK])) for i in starts]
-        for (_, paths), spectra in self.pool.map(_run, tasks, "Synthesising"):
-            for path, spectrum in zip(paths.values(), spectra, strict=True):
+    def synthesise(self, source: Source, stars: Sequence[Star]) -> tuple[Floats, ...]:
+        """Each array of a synthesis, such as flux and continuum, with one row for each star."""
+        paths = self._paths(source, stars)
+        missing = [pair for pair in zip(stars, paths, strict=True) if not pair[1].exists()]
+        starts = range(0, len(missing), STARS_PER_TASK)
+        tasks = [(source, dict(missing[i : i + STARS_PER_TASK])) for i in starts]
+        for (_, wanted), spectra in self.pool.map(_run, tasks, "Synthesising"):
+            for path, spectrum in zip(wanted.values(), spectra, strict=True):
                 with atomically(path) as draft:
                     np.save(draft, spectrum)
+        return tuple(np.stack([np.load(path) for path in paths], 1))
 
-    def _paths(self, synthesiser: Synthesiser, stars: Sequence[Star]) -> list[Path]:
-        folder = self.folder / synthesiser.fingerprint()[:16]
+    def _paths(self, source: Source, stars: Sequence[Star]) -> list[Path]:
+        folder = self.folder / source.fingerprint()[:16]
         keys = (fingerprint(np.round(star.labels, 4).tolist(), *star.others) for star in stars)
         return [folder / f"{key[:16]}.npy" for key in keys]
 
 
-def _run(task: tuple[Synthesiser, dict[Star, Path]]) -> list[Floats]:
-    synthesiser, stars = task
-    return [np.array(astuple(synthesiser(star)), np.float32) for star in stars]
+def _run(task: tuple[Source, dict[Star, Path]]) -> list[Floats]:
+    source, stars = task
+    return [np.array(astuple(source(star)), np.float32) for star in stars]
 
 
 def spread(low: Floats, high: Floats, count: int, seed: int = 0) -> Floats:

@@ -1,75 +1,93 @@
-"""The syntheses behind the high-resolution model."""
+"""From syntheses to the emulators of the high-resolution model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from fibrecat.analysis.star import SUN, Star, microturbulence
-from fibrecat.analysis.synthesis.atmospheres import AtmosphereGrid
-from fibrecat.analysis.synthesis.grid import Workshop, smoothed, spread
-from fibrecat.analysis.synthesis.sme import Synthesiser
-from fibrecat.analysis.uves.model import HIGH, LOW
-from fibrecat.analysis.uves.segments import SIGMA_KMS, STEP_KMS, Segments
-from fibrecat.core.arrays import Floats, Mask
-from fibrecat.core.wavelengths import C_KMS, velocity_grid
+from fibrecat.analysis.emulator import Emulator, best_scales
+from fibrecat.analysis.star import SUN, Star
+from fibrecat.analysis.synthesis.formation import Formation
+from fibrecat.analysis.synthesis.published import Literature
+from fibrecat.analysis.synthesis.training import RANGE
+from fibrecat.analysis.uves.logit import to_logit
+from fibrecat.analysis.uves.model import HighResolutionModel
+from fibrecat.analysis.uves.profiles import CORE, LineModel
+from fibrecat.analysis.uves.segments import STEP_KMS
+from fibrecat.core.arrays import Floats
+from fibrecat.core.wavelengths import C_KMS
 
-OVERSAMPLING = 2
-LINE_RICH = (Star(4000, 1.2, 0.3, 2.0), Star(4200, 4.7, 0.3, 1.0), Star(6000, 2.0, 0.5, 2.0), SUN)
-
-
-def make_synthesiser(
-    atmospheres: AtmosphereGrid, lines: pd.DataFrame, masks: pd.DataFrame
-) -> Synthesiser:
-    """Over segments that hold each line mask, with room for the continuum on both sides."""
-    grid = velocity_grid(masks["wlcent"].min() - 30, masks["wlcent"].max() + 30, STEP_KMS)
-    half = masks["half_width"] + np.minimum(0.65 + masks["half_width"], 2.0)
-    inside = (np.abs(grid[:, None] - masks["wlcent"].to_numpy()) < half.to_numpy()).any(axis=1)
-    finer = np.exp(np.arange(OVERSAMPLING) * STEP_KMS / OVERSAMPLING / C_KMS)
-    pieces = [np.outer(grid[inside][s], finer).ravel() for s in Segments(grid[inside]).slices()]
-    return Synthesiser(atmospheres, lines, pieces, 1e-3).pruned(LINE_RICH, threshold=0.02)
-
-
-def segments_of(synthesiser: Synthesiser) -> Segments:
-    return Segments(np.concatenate(synthesiser.pieces)[::OVERSAMPLING])
+COMPONENTS = {"flux": 180, "blends": 110, "shapes": 56, "widths": 60, "iron": 20}
+# A profile's logarithm is kept from following its far wings below this share of its depth.
+WING_FLOOR, FAINTEST_DEPTH = 0.002, 3e-6
+SCALE_STARS = 700  # enough to find the kernel's length scales
+# The scatter of [X/Fe] among stars with the same labels. That of the rest suits heavy elements.
+SCATTER_DEX = dict.fromkeys(["Fe", "Mg", "Ca"], 0.0) | dict.fromkeys(
+    ["Si", "Ti", "TiO", "Cr", "Ni"], 0.04
+)
+SCATTER_DEX |= dict.fromkeys(["Na", "Al", "Sc", "V", "Mn", "Co", "Cu", "Zn"], 0.1)
+OTHER_SCATTER_DEX, SHALLOWEST = 0.25, 0.01
+FOREIGN_PROBES = (SUN, Star.typical(4600, 2.3, 0.0), Star.typical(4800, 1.8, -2.0))
+TEXT = {"species": "U5"}
 
 
-def low_excitation(synthesiser: Synthesiser) -> Mask:
-    """The pixels of Fe I lines from below 2 eV that are strong enough to show in halo stars."""
-    lines = synthesiser.lines.query("species == 'Fe 1' and excit < 2 and gflog - excit > -5.8")
-    return segments_of(synthesiser).near(lines["wlcent"].to_numpy(), 0.3)
+def train(
+    formation: Formation,
+    stars: Sequence[Star],
+    values: Floats,
+    literature: Literature,
+    iron: str,
+) -> HighResolutionModel:
+    """`values` holds what the formation gave for each star. `iron` names its physics."""
+    flux, transmissions = formation.unpack(values)
+    layout, nodes = formation.layout, np.array([star.labels for star in stars])
+    logits = to_logit(flux[:, layout.fitted])
+    scales = best_scales(nodes[:SCALE_STARS], logits[:SCALE_STARS])
+
+    def emulate(values: Floats, name: str) -> Emulator:
+        return Emulator.train(nodes, values.reshape(len(nodes), -1), scales, COMPONENTS[name])
+
+    blends = flux[:, layout.windows]
+    blends[..., CORE] /= transmissions[:, 0]
+    depths = np.maximum(1 - transmissions[:, 1:], 0)
+    floor = WING_FLOOR * depths.max(axis=-1, keepdims=True) + FAINTEST_DEPTH
+    pixel_angstrom = layout.measured["wlcent"].to_numpy() * STEP_KMS / C_KMS
+    measured = formation.lines.iloc[[parts[0] for parts in formation.components]]
+    profiles = LineModel(
+        layout.measured[["species", "wlcent", "excit"]].to_records(index=False, column_dtypes=TEXT),
+        layout.everything.wavelength[layout.windows],
+        emulate(to_logit(blends), "blends"),
+        emulate(np.log(depths / (1 - depths) + floor), "shapes"),
+        emulate(np.log10((depths + floor).sum(axis=-1) * pixel_angstrom), "widths"),
+        emulate(-np.array([formation.gf_changes(star, measured) for star in stars]), "iron"),
+    )
+    return HighResolutionModel(
+        layout.everything.wavelength[layout.fitted],
+        emulate(logits, "flux"),
+        np.array(list(RANGE.values())),
+        layout.masks[["species", "wlcent", "half_width"]].to_records(
+            index=False, column_dtypes=TEXT
+        ),
+        profiles,
+        literature.corrections(layout.measured),
+        np.array(iron),
+        _foreign_errors(formation),
+        misfit_labels=np.zeros((0, 3)),
+        misfits=np.zeros((0, logits.shape[1]), np.float32),
+    )
 
 
-def on_segments(normalised: Floats, synthesiser: Synthesiser) -> Floats:
-    """Blur and resample each piece on its own, so that none leaks into the next."""
-    ends = np.cumsum([len(piece) for piece in synthesiser.pieces])
-    parts = zip(np.split(normalised, ends[:-1], axis=-1), synthesiser.pieces, strict=True)
-    return np.concatenate([smoothed(*part, SIGMA_KMS, OVERSAMPLING) for part in parts], axis=-1)
-
-
-def normalised_flux(workshop: Workshop, synthesiser: Synthesiser, stars: list[Star]) -> Floats:
-    flux, continuum = workshop.synthesise(synthesiser, stars)
-    return on_segments(flux / continuum, synthesiser)
-
-
-def training_stars(atmospheres: AtmosphereGrid, count: int, seed: int = 0) -> list[Star]:
-    """A quarter fill the whole range. The rest lie where real stars do."""
-    stars = []
-    low, high = np.r_[1 / LOW[0], LOW[1:]], np.r_[1 / HIGH[0], HIGH[1:]]
-    for number, point in enumerate(spread(low, high, 4 * count, seed)):
-        star = Star(1 / point[0], *point[1:])
-        # Halton's coordinates have periods that are primes up to 13, so choose with a longer one.
-        if number % 17 >= 4:
-            star = _realistic(star)
-        if atmospheres.covers(star):
-            stars.append(star)
-    return stars[:count]
-
-
-def _realistic(star: Star) -> Star:
-    """Squeeze the box into the populated part of the Kiel diagram and of the abundances."""
-    _, logg, feh, vmic, mg, ca = (np.array(star.labels) - LOW) / (HIGH - LOW)
-    lowest_logg = np.interp(star.teff, [4400, 5000, 5600, 6200, 7500], [0.5, 1.2, 2.3, 3.2, 3.3])
-    logg = lowest_logg + logg * (HIGH[1] - lowest_logg)
-    usual = Star.typical(star.teff, logg, LOW[2] + feh**0.65 * (HIGH[2] - LOW[2]))
-    alpha = usual.alpha_fe + 0.5 * (mg - 0.45)
-    vmic = max((usual.vmic + microturbulence(star.teff, logg)) / 2 + 1.5 * (vmic - 0.5), LOW[3])
-    return Star(star.teff, logg, usual.feh, vmic, alpha, 0.8 * alpha + 0.4 * (ca - 0.5))
+def _foreign_errors(formation: Formation) -> Floats:
+    """How far each pixel's depth may be off, as a share, for elements that a fit does not vary."""
+    lines = formation.lines
+    element = lines["species"].str.split().str[0]
+    scatter = element.map(SCATTER_DEX).fillna(OTHER_SCATTER_DEX).to_numpy()
+    shares = []
+    for star in FOREIGN_PROBES:
+        gas = formation.gas(star)
+        richer = replace(formation, lines=lines.assign(gflog=lines["gflog"] + scatter))
+        flux, changed = (
+            formation.layout.coarse(f.field(star, gas).flux) for f in (formation, richer)
+        )
+        shares.append((flux - changed) / (1 - flux + SHALLOWEST))
+    return np.asarray(np.max(shares, axis=0)[formation.layout.fitted].clip(0), np.float32)

@@ -15,9 +15,12 @@ from fibrecat.core.wavelengths import vacuum_to_air
 # SME's names: air wavelength, lower level in eV, log gf, then radiative, Stark and van der
 # Waals damping, where 0 asks SME for its own estimate.
 COLUMNS = ["species", "wlcent", "excit", "gflog", "gamrad", "gamqst", "gamvw"]
+LEVELS = ["lower_level", "upper_level"]  # configuration and term, where a list names them
 MOLECULES = {106: "CH", 107: "NH", 108: "OH", 112: "MgH", 114: "SiH", 606: "C2", 607: "CN"}
 MOLECULES |= {608: "CO", 822: "TiO"}
+IRON = 26
 EV_PER_WAVENUMBER = 1.239842e-4
+EV_ANGSTROM = 12394.97  # hc, for wavelengths in air
 
 # Solar shares (Asplund et al. 2009, table 3), by species code and mass number.
 ISOTOPE_SHARES = {
@@ -34,12 +37,13 @@ ISOTOPE_SHARES = {
 
 def read_line_lists(paths: Sequence[Path]) -> pd.DataFrame:
     """Merge lists. Within its own wavelength range, each replaces earlier ones' same species."""
-    merged = _balmer_lines()
+    merged = balmer_lines()
     for path in paths:
         with naming(path), parsing("a MOOG, Turbospectrum or Kurucz line list"):
             lines = _mend(_parse(read_text(path)))
         overlap = merged["wlcent"].between(lines["wlcent"].min(), lines["wlcent"].max())
         merged = pd.concat([merged[~(overlap & merged["species"].isin(lines["species"]))], lines])
+    merged[LEVELS] = merged[LEVELS].fillna("")
     return merged.sort_values("wlcent", kind="stable", ignore_index=True)
 
 
@@ -57,13 +61,18 @@ def _turbospectrum(text: str) -> pd.DataFrame:
             wlcent, excit, gflog, gamvw, _, gamrad, *stark = map(float, line.split("'")[0].split())
             gamrad = np.log10(gamrad) if gamrad > 1e5 else 0.0  # 1e5 is a placeholder
             kind = int(code), int(ion), int(isotope[-3:])
-            rows.append((*kind, wlcent, excit, gflog, gamrad, min([*stark[:1], 0.0]), gamvw))
-    return pd.DataFrame(rows, columns=["code", "ion", "mass", *COLUMNS[1:]])
+            levels = re.findall(r"[A-Z]{2}:([^ ']+ [^ ']+)", line) if int(code) == IRON else []
+            names = levels if len(levels) == len(LEVELS) else ["", ""]
+            rows.append(
+                (*kind, wlcent, excit, gflog, gamrad, min([*stark[:1], 0.0]), gamvw, *names)
+            )
+    return pd.DataFrame(rows, columns=["code", "ion", "mass", *COLUMNS[1:], *LEVELS])
 
 
 def _moog(text: str) -> pd.DataFrame:
     names = ["wlcent", "species", "excit", "gflog", "gamvw"]
     lines = pd.read_fwf(StringIO(text), widths=[10] * 5, skiprows=1, names=names)
+    lines = lines[lines["wlcent"] > 0].copy()  # linemake heads components with their negated total
     code, decimals = np.divmod((lines.pop("species") * 1e5).round().astype(int), 100_000)
     mass = np.where(code < 100, decimals % 10_000 // 10, decimals % 100)
     mass[code == 112] = 0  # VALD's MgH values already hold the isotope's share
@@ -90,10 +99,10 @@ def _mend(lines: pd.DataFrame) -> pd.DataFrame:
         gflog=lines["gflog"] + np.log10(share),
         # From 0 to 20 these are Unsöld factors, which SME would take for damping constants.
         gamvw=lines["gamvw"].fillna(0).mask(lines["gamvw"].between(0, 20), 0.0),
-    )[COLUMNS]
+    ).reindex(columns=[*COLUMNS, *LEVELS], fill_value="")
 
 
-def _balmer_lines() -> pd.DataFrame:
+def balmer_lines() -> pd.DataFrame:
     """From the exact hydrogenic formulae. A series that stops early leaves a spike at the limit."""
     n = np.arange(3.0, 81.0)
     # The sum of 2s-np, 2p-nd and 2p-ns (Bethe & Salpeter 1957, section 63).

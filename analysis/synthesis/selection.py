@@ -1,92 +1,120 @@
-"""Choosing the lines to fit, by how clean they are in syntheses and in the observed Sun."""
+"""The lines that are fitted, by their wavelengths in air.
 
-from dataclasses import replace
+They are nearly unblended in the Sun and in a K giant, or strong enough to show in halo stars.
+"""
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import uniform_filter1d
 
-from fibrecat.analysis.star import SUN, Star
-from fibrecat.analysis.synthesis.atmospheres import AtmosphereGrid
-from fibrecat.analysis.synthesis.grid import Workshop, smoothed
-from fibrecat.analysis.synthesis.sme import Synthesiser
-from fibrecat.analysis.uves.broadening import broaden
-from fibrecat.analysis.uves.segments import SIGMA_KMS, STEP_KMS, Rebinner, Segments
-from fibrecat.core.arrays import Floats
-from fibrecat.core.spectrum import Spectrum
-from fibrecat.core.wavelengths import velocity_grid
+# fmt: off
+# These set the parameters.
+PARAMETER_LINES = {
+    "H 1": [4861.32, 6562.80],
+    "Mg 1": [5167.32, 5172.68, 5183.60, 5528.40, 5711.09],
+    "Ca 1": [
+        5260.39, 5261.70, 5349.47, 5512.98, 5581.97, 5588.75, 5590.11, 5857.45, 5867.56, 6102.72,
+        6122.22, 6161.30, 6162.17, 6166.44, 6169.04, 6169.56, 6439.07, 6455.60, 6493.78, 6499.65,
+        6717.68,
+    ],
+    "Fe 1": [
+        4871.32, 4872.14, 4890.76, 4891.49, 4918.99, 4920.50, 4957.60, 4994.13, 5001.86, 5012.07,
+        5044.21, 5049.82, 5083.34, 5133.69, 5139.46, 5171.60, 5191.45, 5192.34, 5194.94, 5198.71,
+        5216.27, 5232.94, 5253.02, 5266.56, 5269.54, 5283.62, 5288.52, 5307.36, 5320.04, 5324.18,
+        5328.04, 5367.47, 5369.96, 5371.49, 5373.71, 5379.57, 5383.37, 5386.33, 5393.17, 5397.13,
+        5398.28, 5405.77, 5410.91, 5415.20, 5424.07, 5429.70, 5434.52, 5445.04, 5446.92, 5466.40,
+        5466.99, 5473.90, 5501.47, 5506.78, 5569.62, 5572.84, 5576.09, 5586.76, 5615.64, 5617.19,
+        5619.23, 5633.95, 5679.02, 5712.13, 5741.85, 5855.08, 6003.01, 6008.56, 6024.06, 6065.48,
+        6082.71, 6096.66, 6127.91, 6136.61, 6137.69, 6173.33, 6180.20, 6187.99, 6200.31, 6213.43,
+        6219.28, 6226.73, 6229.23, 6230.72, 6232.64, 6240.65, 6252.56, 6270.22, 6322.69, 6335.33,
+        6336.82, 6393.60, 6400.00, 6411.65, 6419.95, 6430.85, 6494.98, 6546.24, 6597.56, 6608.02,
+        6609.68, 6627.54, 6677.99, 6703.57, 6710.32, 6739.52, 6750.15,
+    ],
+    "Fe 2": [
+        4923.92, 4993.35, 5018.44, 5132.66, 5169.03, 5197.57, 5234.62, 5256.93, 5264.80, 5276.00,
+        5284.10, 5316.61, 5325.55, 5362.86, 5414.07, 5425.25, 5534.84, 6084.10, 6149.25, 6238.39,
+        6247.56, 6369.46, 6432.68, 6456.38, 6516.08,
+    ],
+}
+# These only give abundances.
+ABUNDANCE_LINES = {
+    "Li 1": [6707.81],
+    "Na 1": [5682.63, 5688.20, 5889.95, 5895.92, 6154.23, 6160.75],
+    "Mg 1": [6318.72, 6319.24],
+    "Al 1": [6696.02, 6698.67],
+    "Si 1": [
+        5645.61, 5665.55, 5684.48, 5690.43, 5701.10, 5708.40, 5772.15, 5793.07, 5948.54, 6125.02,
+        6142.48, 6145.02, 6155.13, 6237.32, 6243.81, 6721.85,
+    ],
+    "Sc 2": [5031.02, 5239.81, 5526.79, 5641.00, 5657.90, 5667.15, 5669.04, 5684.20, 6604.60],
+    "Ti 1": [
+        4913.61, 4981.73, 4999.50, 5016.16, 5024.84, 5039.96, 5210.38, 5219.70, 5689.46, 5866.45,
+        5978.54, 6091.17, 6126.22, 6258.10, 6261.10,
+    ],
+    "Ti 2": [4798.53, 4874.01, 4911.19, 5129.16, 5185.90, 5211.53, 5336.79, 5381.02, 5418.77],
+    "V 1": [
+        4875.49, 5670.85, 5703.57, 5727.05, 6039.72, 6081.44, 6090.21, 6119.52, 6243.11, 6251.82,
+    ],
+    "Cr 1": [
+        4936.34, 5206.02, 5247.56, 5287.18, 5296.69, 5300.74, 5345.80, 5348.31, 5409.78, 5787.92,
+        6330.09,
+    ],
+    "Cr 2": [4848.23, 5237.33, 5305.85, 5313.56],
+    "Mn 1": [4783.42, 4823.51, 5004.89, 5394.67, 5420.35, 5432.54, 6013.49, 6016.64, 6021.79],
+    "Co 1": [
+        4813.47, 5212.69, 5301.04, 5342.70, 5352.04, 5483.35, 5530.78, 5647.23, 6189.00, 6455.00,
+    ],
+    "Ni 1": [
+        4829.02, 4904.41, 5035.36, 5080.53, 5081.11, 5084.09, 5115.39, 5476.90, 5578.72, 5587.86,
+        6086.28, 6108.12, 6175.37, 6176.81, 6204.60, 6223.98, 6378.25, 6643.63, 6767.77, 6772.31,
+    ],
+    "Zn 1": [4810.53, 6362.34],
+    "Y 2": [4883.68, 4900.12, 5087.42, 5200.41, 5402.77],
+    "Ba 2": [4934.08, 5853.67, 6141.71, 6496.90],
+    "Eu 2": [6645.10],
+}
+# In Å: as far as the wings stay 3% deep in the Sun.
+HALF_WIDTHS = {
+    4861.32: 9.0, 4871.32: 0.65, 4872.14: 0.6, 4890.76: 0.6, 4891.49: 0.9, 4918.99: 0.75,
+    4920.50: 1.05, 4923.92: 0.4, 4957.60: 1.35, 5018.44: 0.45, 5139.46: 0.55, 5167.32: 1.85,
+    5169.03: 0.55, 5172.68: 3.75, 5183.60: 3.95, 5191.45: 0.5, 5192.34: 0.5, 5232.94: 0.85,
+    5266.56: 0.7, 5269.54: 1.15, 5324.18: 0.65, 5328.04: 0.9, 5371.49: 0.7, 5383.37: 0.5,
+    5397.13: 0.45, 5405.77: 0.6, 5429.70: 0.5, 5434.52: 0.4, 5446.92: 0.45, 5528.40: 0.7,
+    5569.62: 0.35, 5572.84: 0.5, 5586.76: 0.6, 5615.64: 0.7, 6122.22: 0.35, 6162.17: 0.5,
+    6400.00: 0.45, 6439.07: 0.4, 6562.80: 20.0,
+}
+# fmt: on
+USUAL_HALF_WIDTH = 0.25
+COMPONENTS_WITHIN, SAME_LEVEL_EV = 0.35, 0.01  # hyperfine and isotopic ones, in Å
 
-STARS = {"sun": SUN, "giant": Star.typical(4700, 2.4, 0.0), "halo": Star.typical(5500, 3.2, -2.0)}
-SPECIES = ("Fe 1", "Fe 2", "Ca 1", "Mg 1")
-WAVELENGTH = velocity_grid(4800, 6790, STEP_KMS)
-# The gap between UVES's chips, then telluric water, oxygen and water again.
-AVOIDED = ((5745, 5845), (5875, 6000), (6274, 6315), (6468, 6492))
-BALMER_WINGS = {4861.32: 9.0, 6562.80: 20.0}  # half-widths in Å
-PER_CLASS, FOR_HALO_STARS = 8, 32
+
+def chosen_lines(lines: pd.DataFrame) -> pd.DataFrame:
+    """Those that the list holds: species, wlcent, excit, half_width and sets_parameters."""
+    rows = []
+    for table in (PARAMETER_LINES, ABUNDANCE_LINES):
+        for species, wavelengths in table.items():
+            own = lines[lines["species"] == species]
+            for centre in wavelengths:
+                near = own[(own["wlcent"] - centre).abs() < 0.1]
+                if len(near):
+                    excit = (
+                        (10 ** (near["gflog"] - near["excit"]))
+                        .groupby(near["excit"])
+                        .sum()
+                        .idxmax()
+                    )
+                    width = HALF_WIDTHS.get(centre, USUAL_HALF_WIDTH)
+                    rows.append((species, centre, excit, width, table is PARAMETER_LINES))
+    columns = ["species", "wlcent", "excit", "half_width", "sets_parameters"]
+    return pd.DataFrame(rows, columns=columns).sort_values("wlcent", ignore_index=True)
 
 
-def select_lines(
-    workshop: Workshop, atmospheres: AtmosphereGrid, lines: pd.DataFrame, sun: Spectrum | None
-) -> pd.DataFrame:
-    """Species, wavelength and half-width of each line mask. `sun` must be at rest."""
-    everything = Synthesiser(atmospheres, lines, [WAVELENGTH], 2e-3)
-    everything = everything.pruned(list(STARS.values()), threshold=0.05)
-    depths = _depths(workshop, everything)
-    misfit = _misfit(sun, 1 - depths[0]) if sun else np.zeros(len(WAVELENGTH))
-    present = [name for name in SPECIES if (everything.lines["species"] == name).any()]
-    found = pd.concat(_measure(workshop, everything, name, depths, misfit) for name in present)
-    avoided = np.any([found["wlcent"].between(*span) for span in AVOIDED], axis=0)
-    found = found[~avoided & found["wlcent"].between(4803, 6787)].sort_values("misfit")
-
-    iron = found.query("species == 'Fe 1' and sun > 0.1 and sun_share > 0.9 and giant_share > 0.85")
-    classes = [np.digitize(iron["excit"], [1.7, 2.8, 3.9]), np.digitize(iron["sun"], [0.3, 0.55])]
-    halo = found.query("species == 'Fe 1' and halo_share > 0.95 and sun_share > 0.85")
-    chosen = [
-        iron.groupby(classes).head(PER_CLASS),
-        halo.nlargest(FOR_HALO_STARS, "halo"),
-        found.query("species == 'Fe 2' and sun > 0.08 and sun_share > 0.7"),
-        found.query("species == 'Ca 1' and sun > 0.1 and sun_share > 0.85 and misfit < 0.035"),
-        found.query("species == 'Mg 1' and sun > 0.12 and sun_share > 0.8 and misfit < 0.06"),
-        pd.DataFrame(BALMER_WINGS.items(), columns=["wlcent", "half_width"]).assign(species="H 1"),
-    ]
-    masks = pd.concat(chosen)[["species", "wlcent", "half_width"]].drop_duplicates()
-    return masks.sort_values("wlcent", ignore_index=True)
-
-
-def _misfit(sun: Spectrum, synthetic: Floats) -> Floats:
-    """The rms difference around each pixel."""
-    flux, ivar = Rebinner(sun).bins(0.0, Segments(WAVELENGTH))
-    model = broaden(synthetic, sigma=2.7, vmac=3.5, vsini=1.6)
-    scale = uniform_filter1d(model, 301) / np.maximum(uniform_filter1d(flux, 301), 1e-3)
-    squares = np.where(ivar > 0, flux * scale - model, 1) ** 2
-    return np.asarray(np.sqrt(uniform_filter1d(squares, 41).clip(0)))
-
-
-def _depths(workshop: Workshop, synthesiser: Synthesiser) -> Floats:
-    flux, continuum = workshop.synthesise(synthesiser, list(STARS.values()))
-    return 1 - smoothed(flux / continuum, WAVELENGTH, SIGMA_KMS, every=1)
-
-
-def _measure(
-    workshop: Workshop, everything: Synthesiser, species: str, depths: Floats, misfit: Floats
-) -> pd.DataFrame:
-    """Each line's depth in each star, and its species' share of the absorption around it."""
-    lines = everything.lines[everything.lines["species"] == species]
-    alone = _depths(workshop, replace(everything, lines=lines))
-    shares = uniform_filter1d(alone, 9) / np.maximum(uniform_filter1d(depths, 9), 1e-4)
-    pixel = np.searchsorted(WAVELENGTH, lines["wlcent"]).clip(0, len(WAVELENGTH) - 1)
-    # The mask follows the wings for as long as both stay 3% deep in the Sun.
-    steps = np.arange(1, 150)
-    sides = [alone[0].take(pixel[:, None] + side * steps, mode="clip") for side in (-1, 1)]
-    wings = np.cumprod(np.minimum(*sides) > 0.03, axis=1).sum(axis=1)
-    measured = lines.assign(
-        **dict(zip(STARS, alone[:, pixel], strict=True)),
-        **{f"{star}_share": share for star, share in zip(STARS, shares[:, pixel], strict=True)},
-        misfit=misfit[pixel],
-        half_width=np.maximum(wings * np.gradient(WAVELENGTH)[pixel], 0.25).round(2),
-    )
-    # Keep only the strongest line of each feature.
-    strength = (lines["gflog"] - lines["excit"]).to_numpy()
-    wavelength, width = measured[["wlcent", "half_width"]].to_numpy().T
-    reach = np.abs(wavelength[:, None] - wavelength) < np.maximum(width[:, None], width)
-    return measured[strength >= np.where(reach, strength, -np.inf).max(axis=1)]
+def components(lines: pd.DataFrame, chosen: pd.DataFrame) -> list[np.ndarray]:
+    """For each chosen line, the places in `lines` of all its components."""
+    wavelength, species, excit = (lines[name].to_numpy() for name in ("wlcent", "species", "excit"))
+    found = []
+    for line in chosen.to_records():
+        span = line.wlcent - COMPONENTS_WITHIN, line.wlcent + COMPONENTS_WITHIN
+        near = np.arange(*np.searchsorted(wavelength, span))
+        same = (species[near] == line.species) & (np.abs(excit[near] - line.excit) < SAME_LEVEL_EV)
+        found.append(near[same])
+    return found

@@ -11,15 +11,17 @@ from warnings import catch_warnings, filterwarnings
 
 import numpy as np
 import pandas as pd
+from scipy.integrate import cumulative_trapezoid
 
 from fibrecat.analysis.star import SUN, Star
 from fibrecat.analysis.synthesis.atmospheres import AtmosphereGrid
 from fibrecat.analysis.synthesis.departures import Departures
+from fibrecat.analysis.synthesis.linelists import COLUMNS
 from fibrecat.core.arrays import Floats
 from fibrecat.core.checksums import file_checksum, fingerprint
 from fibrecat.core.errors import UsageError
 
-ALPHA_ELEMENTS = ("O", "Ne", "Si", "S", "Ar", "Ti")
+REFERENCE_WAVELENGTH = 5000.0  # Å, of optical depths
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 MU = (_NODES[::-1] + 1) / 2
 MU_WEIGHTS = _WEIGHTS[::-1] * MU
@@ -55,10 +57,12 @@ class Synthesiser:
     pieces: Sequence[Floats]
     negligible_opacity: float = 3e-4  # of the continuum's
     departures: Departures | None = None
+    thicker: float = 1.0  # a factor on every column mass
+    damping: float = 1.0  # and one on van der Waals damping
 
     def __call__(self, star: Star) -> Synthesis:
         flux, continuum = [], []
-        with self._loaded(star) as library:
+        with self.loaded(star) as library:
             strength, span = library.ALMAXRange(self.negligible_opacity)
             span = np.clip(span.T, *self._widest_spans())
             library.InputLinePrecomputedInfo(*span, strength > self.negligible_opacity)
@@ -72,7 +76,7 @@ class Synthesiser:
 
     def reach(self, star: Star, threshold: float) -> Reach:
         """How far each line's opacity stays above `threshold` times the continuum's."""
-        with self._loaded(star) as library:
+        with self.loaded(star) as library:
             strength, span = library.ALMAXRange(threshold)
         return Reach(np.array(strength), *np.array(span).T)
 
@@ -88,7 +92,7 @@ class Synthesiser:
         return replace(self, lines=near[keep].reset_index(drop=True))
 
     def fingerprint(self) -> str:
-        lines = int(pd.util.hash_pandas_object(self.lines).sum())
+        lines = int(pd.util.hash_pandas_object(self.lines[COLUMNS]).sum())
         pieces = [(piece[0].round(5), len(piece)) for piece in self.pieces]
         sun = self.atmospheres.at(SUN).temp.round(1).tolist()
         nlte = [file_checksum(self.departures.path)] if self.departures else []
@@ -102,34 +106,38 @@ class Synthesiser:
         return np.array([self.lines["wlcent"] - half, self.lines["wlcent"] + half])
 
     @contextmanager
-    def _loaded(self, star: Star) -> Iterator[Any]:
+    def loaded(self, star: Star) -> Iterator[Any]:
         from pysme.atmosphere.atmosphere import Atmosphere
         from pysme.linelist.linelist import LineList
         from pysme.sme_synth import SME_DLL
 
         logging.getLogger("pysme").setLevel(logging.ERROR)
         structure = self.atmospheres.at(star)
-        atmosphere = Atmosphere(depth="RHOX", geom="PP", **asdict(structure))
-        departures = self.departures
-        nlte = departures.for_lines(self.lines, star, structure.rhox) if departures else {}
+        atmosphere = Atmosphere(
+            depth="RHOX", geom="PP", **asdict(structure) | {"rhox": structure.rhox * self.thicker}
+        )
         # SMElib writes a log to the working folder.
         with tempfile.TemporaryDirectory() as scratch, chdir(scratch), catch_warnings():
             # SME's own electron density replaces the model's, as it must for changed abundances.
             filterwarnings("ignore", ".*EOS-computed electron density")
             library = SME_DLL()
             library.SetContinuumOpacityGrid(20.0)
-            library.InputLineList(LineList(self.lines.copy()))
+            library.InputLineList(LineList(self.lines[COLUMNS].copy()))
             library.InputModel(star.teff, star.logg, star.vmic, atmosphere)
             library.InputAbund(abundances(star))
             library.ResetDepartureCoefficients()
-            for line, coefficients in nlte.items():
-                library.InputDepartureCoefficients(coefficients, line)
             library.Ionization(0)
-            library.SetVWscale(1.0)
+            library.SetVWscale(self.damping)
             library.SetH2broad(True)
             library.SetLineInfoMode(1)
             library.InputWaveRange(self.pieces[0][0] - 2, self.pieces[-1][-1] + 2)
             library.Opacity()
+            if self.departures:
+                opacity = library.GetContinuumOpacityComponents(REFERENCE_WAVELENGTH)[-1]
+                mass = structure.rhox
+                tau = opacity[0] * mass[0] + cumulative_trapezoid(opacity, mass, initial=0)
+                for line, pair in self.departures.for_lines(self.lines, star, mass, tau).items():
+                    library.InputDepartureCoefficients(pair, line)
             yield library
 
 
@@ -143,10 +151,6 @@ def abundances(star: Star) -> Any:
     from pysme.abund import Abund
 
     mixture = Abund(monh=star.feh, pattern="grevesse2007")
-    excess = dict.fromkeys(ALPHA_ELEMENTS, star.alpha_fe) | {"Mg": star.mg_fe, "Ca": star.ca_fe}
-    # The first dredge-up turns carbon into nitrogen, which strengthens CN all over a giant.
-    mixed = 1 / (1 + np.exp((star.logg - 3.4) / 0.3))
-    excess |= {"C": -0.2 * mixed, "N": 0.4 * mixed} | dict(star.others)
-    for element, dex in excess.items():
+    for element, dex in star.mixture.items():
         mixture.set_xm(element, dex)
     return mixture

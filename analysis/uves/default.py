@@ -1,7 +1,7 @@
 """The default recipe: every pixel, weighted by how far the model can be trusted there."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,17 +15,17 @@ from fibrecat.core.arrays import Floats
 
 @dataclass(frozen=True)
 class Pass:
-    """It stops when a step gains less than `enough` in χ². `slack` is extra model error."""
+    """It stops when a step promises less than `enough` in χ². `slack` is extra model error."""
 
     iterations: int
     enough: float
     slack: float = 0.0
 
 
-PASSES = (Pass(4, enough=60.0, slack=0.03), Pass(6, enough=4.0), Pass(12, enough=0.5))
+PASSES = (Pass(4, enough=60.0, slack=0.03), Pass(6, enough=4.0), Pass(12, enough=0.1))
 USUAL_VMAC_KMS = 3.5
 PRIORS = {
-    "vmic": Prior(1.3, 0.7),
+    "vmic": Prior(1.3, 0.35),
     "mg_fe": Prior(0.15, 0.3),
     "ca_fe": Prior(0.1, 0.3),
     "vmac2": Prior(USUAL_VMAC_KMS**2, 20.0),
@@ -37,12 +37,10 @@ FLOOR, PER_DEPTH, PER_CORE, CORE_BELOW = 0.003, 0.03, 0.3, 0.55
 # The continuum ripples across a Balmer line's wings, so their pixels err together, and each can
 # count for little. They matter only where metal lines are few.
 BALMER_CORE, BALMER_REACH, BALMER_ERROR = 3.0, 25.0, 0.15
-# MgH is too strong in the models of α-rich dwarfs, which would then come out too cool.
-MGH_BAND, MGH_ERROR = (5100.0, 5200.0), 0.06
-# In metal-poor stars, low-excitation Fe I lines are far from 1D LTE, and make them too cool.
-LOW_EXCITATION_ERROR, HALO_RAMP = 0.7, (-2.0, -1.0)
+# Other elements' lines all err together, and far more in the halo: weights by [Fe/H].
+FOREIGN_WEIGHTS = {-2.0: 8.0, -0.7: 2.0}
 LIKENESS = {"teff": 700.0, "logg": 2.0, "feh": 0.8}  # between stars that share faults
-MISFIT_WEIGHT = 2.0
+MISFIT_WEIGHT = 1.0
 OUTLIER_SIGMAS = 3.0
 UNUSABLE_VARIANCE = np.float32(1e6)
 
@@ -68,19 +66,19 @@ def begin(
 def solve(
     problem: Problem, state: State, model: HighResolutionModel
 ) -> tuple[Problem, State, bool]:
-    observed = problem.observed
     for step in PASSES:
-        variance = model_variance(state, model) + np.float32(step.slack**2)
-        problem = _without_outliers(
-            problem.weighted(observed.ivar / (1 + observed.ivar * variance)), state
-        )
+        problem = weighed(problem, state, model, step.slack)
         state, converged = minimise(problem, state, step.iterations, step.enough)
     return problem, state, converged
 
 
-def _without_outliers(problem: Problem, state: State) -> Problem:
-    """Cosmic rays, telluric lines and lines that the list lacks get less weight."""
-    weight = problem.weight
+def weighed(
+    problem: Problem, state: State, model: HighResolutionModel, slack: float = 0.0
+) -> Problem:
+    """By noise and model error. Cosmic rays, telluric and unlisted lines get less weight."""
+    ivar = problem.observed.ivar
+    weight = ivar / (1 + ivar * (model_variance(state, model) + np.float32(slack**2)))
+    problem = replace(problem.weighted(weight), continuum=None)
     for _ in range(2):
         residual = problem.observed.flux - problem.continuum_for(state) * state.flux
         problem = problem.weighted(weight / (1 + (residual**2 * weight / OUTLIER_SIGMAS**2) ** 2))
@@ -96,12 +94,9 @@ def model_variance(state: State, model: HighResolutionModel) -> Floats:
     """What LTE gets wrong in any line, plus what it got wrong at each pixel in similar stars."""
     flux = state.flux
     error = FLOOR + PER_DEPTH * (1 - flux) + PER_CORE * np.maximum(CORE_BELOW - flux, 0)
-    halo = np.float32(np.interp(state["feh"], HALO_RAMP, [1, 0]))
-    wavelength = model.segments.wavelength
-    in_band = (wavelength > MGH_BAND[0]) & (wavelength < MGH_BAND[1])
-    variance = error**2 + np.float32(BALMER_ERROR**2) * (model.balmer < BALMER_REACH)
-    variance += ((1 - halo) * MGH_ERROR) ** 2 * in_band
-    variance += (halo * LOW_EXCITATION_ERROR * (1 - flux)) ** 2 * model.low_excitation
+    foreign = np.interp(state["feh"], list(FOREIGN_WEIGHTS), list(FOREIGN_WEIGHTS.values()))
+    variance = error**2 + (np.float32(foreign) * model.foreign * (1 - flux)) ** 2
+    variance += np.float32(BALMER_ERROR**2) * (model.balmer < BALMER_REACH)
     if len(model.misfits):
         offsets = model.misfit_labels - [state[name] for name in LIKENESS]
         distance = ((offsets / list(LIKENESS.values())) ** 2).sum(axis=1)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fibrecat.analysis.star import LABELS, macroturbulence, microturbulence
+from fibrecat.analysis.uves.default import weighed
 from fibrecat.analysis.uves.model import HighResolutionModel
 from fibrecat.analysis.uves.optimiser import Problem, State, minimise
 from fibrecat.analysis.uves.start import Guess
@@ -14,6 +15,7 @@ from fibrecat.core.arrays import Floats, Mask
 
 ITERATIONS = (2, 20)
 C_FRAC, E_FRAC, C_WT, PIXELS_AT_EACH_END = 0.2, 0.005, 3.0, 10
+SPIKE, SPIKE_SIGMAS = 0.2, 3.0  # of the continuum, and then so many times the noise
 
 
 def begin(
@@ -35,16 +37,25 @@ def solve(
     """Normalise, take at most 2 steps, normalise again, and take at most 20 (section 3.1)."""
     observed = problem.observed
     for iterations in ITERATIONS:
-        mask = continuum_mask(observed.flux, observed.ivar > 0, state.flux, model)
+        good = _without_spikes(problem, state, model)
+        mask = continuum_mask(observed.flux, good, state.flux, model)
         continuum = model.segments.straight_lines(observed.flux, state.flux, observed.ivar * mask)
-        fitted = model.line_mask & (state.flux >= core_threshold(state["feh"]))
+        fitted = good & model.line_mask & (state.flux >= core_threshold(state["feh"]))
         fitted &= continuum > 0.1
         # Equation 1 weights each pixel by its observed, normalised flux.
         weight = fitted * observed.ivar * (observed.flux / np.maximum(continuum, 0.1)).clip(0, 1.5)
-        problem = replace(problem.weighted(weight), continuum=continuum, continuum_mask=mask)
+        problem = replace(problem.weighted(weight), continuum=continuum)
         enough = 1e-4 * problem.cost(state)
         state, converged = minimise(problem, state, iterations, enough)
     return problem, state, converged
+
+
+def _without_spikes(problem: Problem, state: State, model: HighResolutionModel) -> Mask:
+    """The paper's spectra come cleaned. Here, what is far from any such star is left out."""
+    flux, ivar = problem.observed.flux, problem.observed.ivar
+    continuum = weighed(problem, state, model, slack=SPIKE / SPIKE_SIGMAS).continuum_for(state)
+    excess = np.abs(flux - continuum * state.flux) - SPIKE
+    return (ivar > 0) & (excess * np.sqrt(ivar) < SPIKE_SIGMAS)
 
 
 def core_threshold(feh: float) -> float:
@@ -53,19 +64,25 @@ def core_threshold(feh: float) -> float:
 
 
 def continuum_mask(flux: Floats, good: Mask, synthetic: Floats, model: HighResolutionModel) -> Mask:
-    """Pixels high in both data and model, but not the very highest (appendix D)."""
+    """Pixels high in both data and model, but not the very highest (appendix D).
+
+    A pixel is ranked by its two neighbours: its own noise would lift the continuum.
+    """
     segments = model.segments
     weight, ones = good.astype(np.float32), np.ones_like(flux)
     for _ in range(3):  # a straight line through the highest points
         line = segments.straight_lines(flux, ones, weight)
         weight = np.where(flux > line, 1, 0.02) * good
     level = np.where(good, flux / np.maximum(line, 1e-3), -np.inf)
+    beside = (np.roll(level, 1) + np.roll(level, -1)) / 2
     mask = np.zeros(len(flux), bool)
     for part in segments.slices():
-        observed_rank, model_rank = (_share_above(values[part]) for values in (level, synthetic))
+        own_rank, observed_rank, model_rank = (
+            _share_above(v[part]) for v in (level, beside, synthetic)
+        )
         # The least c_frac that would admit each pixel.
         needed = np.maximum(observed_rank - E_FRAC, (model_rank - E_FRAC) / C_WT)
-        needed[(observed_rank < E_FRAC) | model.line_mask[part] | ~good[part]] = np.inf
+        needed[(own_rank < E_FRAC) | model.line_mask[part] | ~good[part]] = np.inf
         chosen = needed <= C_FRAC
         third = len(needed) // 3
         for end in (slice(third), slice(-third, None)):

@@ -9,7 +9,7 @@ from fibrecat.analysis.star import LABELS
 from fibrecat.analysis.uves import broadening
 from fibrecat.analysis.uves.segments import Observed, Segments
 from fibrecat.analysis.uves.unknowns import INDEX, LARGEST_STEP, Priors, vector
-from fibrecat.core.arrays import Floats, Mask
+from fibrecat.core.arrays import Floats
 
 LARGEST_STEPS = vector(LARGEST_STEP, otherwise=np.inf)
 
@@ -56,7 +56,6 @@ class Problem:
     priors: Priors
     weight: Floats
     continuum: Floats | None = None
-    continuum_mask: Mask | None = None
 
     def continuum_for(self, state: State) -> Floats:
         if self.continuum is not None:
@@ -76,6 +75,11 @@ class Problem:
             jacobian -= self.segments.straight_lines(jacobian, state.flux, self.weight) * state.flux
         return self.observed.flux - continuum * state.flux, jacobian
 
+    def gradient(self, state: State, residual: Floats, jacobian: Floats) -> Floats:
+        """Downhill, and of half the cost."""
+        pull = (state.parameters - self.priors.centre) / self.priors.width**2
+        return np.asarray(jacobian @ (self.weight * residual) - pull)
+
     def information(self, jacobian: Floats) -> Floats:
         return np.asarray(((jacobian * self.weight) @ jacobian.T) + np.diag(self.priors.width**-2))
 
@@ -84,17 +88,17 @@ class Problem:
 
 
 def minimise(problem: Problem, state: State, iterations: int, enough: float) -> tuple[State, bool]:
-    """Also says whether it converged, which is when a step gains less than `enough` in χ²."""
+    """Also says whether it converged, which is when a step promises less than `enough` in χ²."""
     damping, cost, priors = 1e-4, problem.cost(state), problem.priors
     for _ in range(iterations):
         residual, jacobian = problem.linearised(state)
         matrix, here = problem.information(jacobian), state.parameters
-        gradient = jacobian @ (problem.weight * residual) - (here - priors.centre) / priors.width**2
+        gradient = problem.gradient(state, residual, jacobian)
         stuck = np.where(gradient < 0, here <= priors.lowest, here >= priors.highest)
         while True:
             damped = matrix + np.diag(np.diag(matrix) * (damping + 1e9 * stuck))
             step = np.linalg.solve(damped, gradient)
-            if step @ gradient < enough / 10:
+            if step @ gradient < enough:
                 return state, True
             step /= max(1, np.abs(step / LARGEST_STEPS).max())
             trial = State.at((here + step).clip(priors.lowest, priors.highest), problem.engine)
@@ -102,6 +106,4 @@ def minimise(problem: Problem, state: State, iterations: int, enough: float) -> 
                 break
             damping = max(10 * damping, 0.01)
         state, cost, damping = trial, cost - gain, damping / 10
-        if gain < enough:
-            return state, True
     return state, False

@@ -8,10 +8,13 @@ import numpy as np
 from fibrecat.analysis.result import Measurement, barycentric
 from fibrecat.analysis.star import LABELS, macroturbulence
 from fibrecat.analysis.uves import lumba
+from fibrecat.analysis.uves.abundance_rows import Abundance, LineAbundance
+from fibrecat.analysis.uves.abundances import composition
+from fibrecat.analysis.uves.default import weighed
 from fibrecat.analysis.uves.fit import Fit
 from fibrecat.analysis.uves.model import HighResolutionModel
 from fibrecat.analysis.uves.optimiser import State
-from fibrecat.analysis.uves.quality import Misfit, flags
+from fibrecat.analysis.uves.quality import USED_WEIGHT, Misfit, flags
 from fibrecat.analysis.uves.solution import Solution
 from fibrecat.analysis.uves.unknowns import INDEX, named, vector
 from fibrecat.core.arrays import Floats
@@ -22,8 +25,9 @@ from fibrecat.core.wavelengths import FWHM_PER_SIGMA
 
 # The scatter of real stars about their reference values.
 FLOORS = {
-    "dwarf": {"teff": 55, "logg": 0.08, "feh": 0.04, "vmic": 0.1, "mg_fe": 0.04, "ca_fe": 0.04},
+    "dwarf": {"teff": 55, "logg": 0.08, "feh": 0.05, "vmic": 0.1, "mg_fe": 0.04, "ca_fe": 0.04},
     "hot": {"teff": 70, "logg": 0.14, "feh": 0.07, "vmic": 0.2, "mg_fe": 0.05, "ca_fe": 0.05},
+    "cool": {"teff": 90, "logg": 0.15, "feh": 0.15, "vmic": 0.25, "mg_fe": 0.08, "ca_fe": 0.08},
     "giant": {"teff": 60, "logg": 0.18, "feh": 0.07, "vmic": 0.15, "mg_fe": 0.08, "ca_fe": 0.08},
     "halo": {"teff": 110, "logg": 0.22, "feh": 0.1, "vmic": 0.25, "mg_fe": 0.08, "ca_fe": 0.08},
 }
@@ -50,16 +54,20 @@ class Parameters(Measurement):
     teff_per_logg: float | None = None
     feh_per_logg: float | None = None
     n_segments: int | None = None
+    feh_lte: float | None = None
+    veiling: float | None = None
+    abundances: tuple[Abundance, ...] = ()
+    line_abundances: tuple[LineAbundance, ...] = ()
 
 
 def summarise(
     fit: Fit | None, spectrum: Spectrum, model: HighResolutionModel, settings: UvesSettings
 ) -> Parameters:
-    if fit is None or not fit.problem.weight.any():
+    if fit is None or fit.problem.weight.max() <= USED_WEIGHT:
         return Parameters(Flag.FEW_PIXELS)
     problem, state = fit.problem, fit.state
     residual, jacobian = problem.linearised(state)
-    used = problem.weight > 1e-3
+    used = problem.weight > USED_WEIGHT
     segments = int((model.segments.total(used) > 0).sum())
     covariance = np.linalg.inv(problem.information(jacobian))
     # The noise's own part of the error, as if the model were exact.
@@ -69,19 +77,23 @@ def summarise(
         total = np.fmax(lumba.heuristic_errors(problem, state), noise)
     else:
         floors = _floors(state, covered=segments / len(model.segments))
+        floors *= problem.priors.lowest < problem.priors.highest
         total = np.hypot(CORRELATED_PIXELS * np.sqrt(np.diag(covariance)), floors)
     errors, statistical = _of_free(total, fit), _of_free(noise, fit)
     labels: dict[str, Any] = {name: state[name] for name in LABELS}
     labels |= {f"{name}_err": errors[name] for name in LABELS}
     per_logg = _of_free(covariance[INDEX["logg"]] / covariance[INDEX["logg"], INDEX["logg"]], fit)
-    misfit, rotation = Misfit.of(fit, residual, used), _rotation(fit, spectrum, covariance)
+    judged = weighed(problem, state, model) if settings.recipe == "lumba" else problem
+    misfit, rotation = Misfit.of(judged, state), _rotation(fit, spectrum, covariance)
+    doubts = spectrum.flags | flags(fit, spectrum, model, misfit, segments)
+    elements = composition(fit, model, _of_labels(covariance, total), doubts)
     return Parameters(
-        flags=spectrum.flags | flags(fit, spectrum, model, misfit, segments),
+        flags=doubts,
         shift=fit.shift,
         rv=barycentric(fit.shift, spectrum.barycorr),
         rv_err=statistical["shift"] and float(np.hypot(statistical["shift"], VELOCITY_FLOOR)),
         rv_stat_err=statistical["shift"],
-        chi2=misfit.chi2,
+        chi2=float(problem.weight @ residual**2 / used.sum()),
         solution=Solution.of(fit).packed(),
         vsini=rotation.vsini,
         vsini_err=rotation.error,
@@ -93,6 +105,10 @@ def summarise(
         teff_per_logg=per_logg["logg"] and per_logg["teff"],
         feh_per_logg=per_logg["logg"] and per_logg["feh"],
         n_segments=segments,
+        feh_lte=elements.feh_lte,
+        veiling=misfit.veiling,
+        abundances=elements.abundances,
+        line_abundances=elements.line_abundances,
         **labels,
     )
 
@@ -102,11 +118,18 @@ def _of_free(values: Floats, fit: Fit) -> dict[str, float | None]:
     return {name: None if name in fit.fixed else value for name, value in named(values).items()}
 
 
+def _of_labels(covariance: Floats, errors: Floats) -> Floats:
+    """The labels' covariance: the fit's own correlations, with the quoted errors."""
+    widening = (errors / np.sqrt(np.diag(covariance)))[: len(LABELS)]
+    return np.asarray(covariance[: len(LABELS), : len(LABELS)] * np.outer(widening, widening))
+
+
 def _floors(state: State, covered: float) -> Floats:
     """The largest that apply to this star, and more if it covers only a share of the segments."""
     shares = {
         "dwarf": 1.0,
         "hot": np.interp(state["teff"], [5900, 6500], [0, 1]),
+        "cool": np.interp(state["teff"], [4200, 5000], [1, 0]) * (state["logg"] > 3.7),
         "giant": np.interp(state["logg"], [3.0, 3.7], [1, 0]),
         "halo": np.interp(state["feh"], [-1.5, -0.4], [1, 0]),
     }

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fibrecat.analysis.star import Star
 from fibrecat.analysis.uves.fit import Fit
 from fibrecat.analysis.uves.model import HighResolutionModel
+from fibrecat.analysis.uves.optimiser import Problem, State
 from fibrecat.analysis.uves.segments import Rebinner
-from fibrecat.core.arrays import Floats, Mask
+from fibrecat.analysis.uves.unknowns import INDEX
+from fibrecat.core.arrays import Floats
 from fibrecat.core.errors import BadInputError
 from fibrecat.core.flags import Flag
 from fibrecat.core.spectrum import Spectrum
@@ -15,8 +18,12 @@ from fibrecat.core.wavelengths import C_KMS, add_velocities
 
 MIN_SEGMENTS, ENOUGH_SEGMENTS = 10, 40
 MAX_PIXEL_KMS = 10.0
+USED_WEIGHT = 1e-3  # a pixel with less took no part
 ATMOSPHERE = ("teff", "logg", "feh")
 MIN_SNR, MAX_VSINI, MAX_VELOCITY = 8.0, 25.0, 600.0
+MIN_DETECTION_SIGMAS, MAX_EXCESS, MAX_SECOND_PEAK = 15.0, 0.42, 0.1
+MAX_VEILING, CALMEST = 0.08, 0.45  # shares of the light, and of the usual microturbulence
+COOLEST_DWARF = 4000.0  # K; below it the line lists lack too much TiO
 
 
 def check_coverage(spectrum: Spectrum, model: HighResolutionModel) -> None:
@@ -39,50 +46,86 @@ def check_coverage(spectrum: Spectrum, model: HighResolutionModel) -> None:
 
 @dataclass(frozen=True)
 class Misfit:
-    """`chi2` is per pixel. `excess` is the rms residual beyond the noise, over the lines'."""
+    """`excess` is the rms residual beyond the noise, over the lines'; `detection` the lines' S/N.
 
-    chi2: float
+    `veiling` is the share of the light that seems to be smooth, and not the star's.
+    """
+
     excess: float
     detection: float
+    veiling: float | None = None
+    veiling_err: float = np.inf
+    vmic_err: float = np.inf
 
     @classmethod
-    def of(cls, fit: Fit, residual: Floats, used: Mask) -> "Misfit":
-        problem, segments = fit.problem, fit.problem.segments
-        flux, weight = fit.state.flux, used.astype(np.float32)
-        lines = flux - segments.straight_lines(flux, np.ones_like(residual), weight)
+    def of(cls, problem: Problem, state: State) -> "Misfit":
+        """`problem` is weighed as the default recipe does, whichever made the fit."""
+        residual, jacobian = problem.linearised(state)
+        covariance = np.linalg.inv(problem.information(jacobian))
+        flux, used = state.flux, problem.weight > USED_WEIGHT
+        lines = flux - problem.segments.straight_lines(
+            flux, np.ones_like(residual), used.astype(np.float32)
+        )
         # Blocks of four pixels average noise away, and leave a wrong line standing.
         blocks = len(residual) // 4 * 4
         whole = used[:blocks].reshape(-1, 4).all(axis=1)
         if not whole.any():
-            return cls(np.nan, np.inf, 0.0)
+            return cls(np.inf, 0.0)
         misses, depths = (v[:blocks].reshape(-1, 4)[whole] for v in (residual, lines))
         noise = np.mean(np.diff(misses.clip(-0.5, 0.5), 2) ** 2) / 6 / 4
         excess = max(np.mean(misses.mean(axis=1).clip(-0.3, 0.3) ** 2) - 1.5 * noise, 0)
         return cls(
-            float(problem.weight @ residual**2 / used.sum()),
             float(np.sqrt(excess) / (np.sqrt(np.mean(depths.mean(axis=1) ** 2)) + 0.01)),
             float(np.sqrt(problem.weight @ lines**2)),
+            *_veiling(problem, state, residual, jacobian, covariance),
+            float(np.sqrt(np.diag(covariance))[INDEX["vmic"]]),
         )
+
+
+def _veiling(
+    problem: Problem, state: State, residual: Floats, jacobian: Floats, covariance: Floats
+) -> tuple[float, float]:
+    """The share of smooth light, and its error, from one step in which all else may follow."""
+    filling = problem.continuum_for(state) * (1 - state.flux)
+    filling -= problem.segments.straight_lines(filling, state.flux, problem.weight) * state.flux
+    weighted = problem.weight * filling
+    overlap = jacobian @ weighted
+    mimicked = covariance @ overlap
+    information = max(float(weighted @ filling - mimicked @ overlap), 1e-9)
+    gradient = weighted @ residual - mimicked @ problem.gradient(state, residual, jacobian)
+    more = max(float(gradient / information), -0.5)  # light, as a share of the star's
+    return more / (1 + more), information**-0.5
+
+
+def _is_veiled(fit: Fit, misfit: Misfit) -> bool:
+    """Extra light also shows as a microturbulence that only a cool dwarf could have."""
+    star = Star(*fit.state.labels)
+    too_calm = (
+        star.vmic + misfit.vmic_err < CALMEST * Star.typical(star.teff, star.logg, star.feh).vmic
+    )
+    too_calm &= "vmic" not in fit.fixed and (star.teff > 5400 or star.logg < 4)
+    return too_calm or (misfit.veiling or 0) > MAX_VEILING + 2 * misfit.veiling_err
 
 
 def flags(
     fit: Fit, spectrum: Spectrum, model: HighResolutionModel, misfit: Misfit, segments: int
 ) -> int:
-    teff, logg, feh = (fit.state[name] for name in ATMOSPHERE)
+    teff, logg = fit.state["teff"], fit.state["logg"]
     at_edge = any(
         fit.state[name] in model.limits[name] for name in ATMOSPHERE if name not in fit.fixed
     )
     velocity = add_velocities(fit.shift, spectrum.barycorr or 0.0)
-    cool_dwarf, no_atmosphere = teff < 4750 and logg > 3.8, logg < (teff - 5200) / 600
+    cool_dwarf, no_atmosphere = teff < COOLEST_DWARF and logg > 3.8, logg < (teff - 5200) / 600
     return (
         Flag.FEW_PIXELS.when(segments < ENOUGH_SEGMENTS)
         | Flag.LOW_SNR.when(spectrum.snr < MIN_SNR)
-        | Flag.NO_SIGNAL.when(misfit.detection < 15)
-        | Flag.POOR_FIT.when(misfit.excess > 0.42)
+        | Flag.NO_SIGNAL.when(misfit.detection < MIN_DETECTION_SIGMAS)
+        | Flag.POOR_FIT.when(misfit.excess > MAX_EXCESS)
         | Flag.GRID_EDGE.when(at_edge)
         | Flag.NOT_CONVERGED.when(not fit.converged)
         | Flag.HIGH_VELOCITY.when(abs(velocity) > MAX_VELOCITY)
         | Flag.FAST_ROTATOR.when(fit.line_sigma(0) > 0.5 * MAX_VSINI)
-        | Flag.DOUBLE_LINED.when(fit.correlation.second_peak > 0.1)
-        | Flag.UNRELIABLE_REGION.when(cool_dwarf or no_atmosphere or (feh < -2 and teff > 5200))
+        | Flag.DOUBLE_LINED.when(fit.correlation.second_peak > MAX_SECOND_PEAK)
+        | Flag.UNRELIABLE_REGION.when(cool_dwarf or no_atmosphere)
+        | Flag.VEILED.when(_is_veiled(fit, misfit))
     )

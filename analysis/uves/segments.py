@@ -16,17 +16,23 @@ SIGMA_KMS = 1.6  # the Gaussian blur that models already carry, so that STEP_KMS
 BIN_VARIANCE = STEP_KMS**2 / 12  # of the blur that rebinning adds
 MEAN_FLUX = 0.9  # of a typical segment, over its continuum
 GAP_PIXELS = 10  # a step this many times the usual one is a gap
-MOST_IVAR = 5.0  # times its segment's: an error smaller than that allows is itself wrong
+MOST_IVAR = 5.0  # times that of a pixel's segment, or of all: a smaller error is itself wrong
+FLAT, ENOUGH_PIXELS = 1e-5, 200
 
 
 @dataclass(frozen=True)
 class Segments:
+    """They part where the wavelength jumps, or else every `size` pixels."""
+
     wavelength: Floats
+    size: int | None = None
 
     @cached_property
     def starts(self) -> Ints:
-        steps = np.diff(np.log(self.wavelength), prepend=0) * C_KMS
-        return np.flatnonzero(np.abs(steps - STEP_KMS) > STEP_KMS / 2)
+        if self.size:
+            return np.arange(0, len(self.wavelength), self.size)
+        jumps = np.diff(np.log(self.wavelength), prepend=0) * C_KMS > 1.5 * STEP_KMS
+        return np.flatnonzero(jumps)
 
     @cached_property
     def sizes(self) -> Ints:
@@ -112,18 +118,21 @@ class Rebinner:
         good = spectrum.good & (width < GAP_PIXELS * self._pixel_kms)
         self._unit = float(np.median(np.abs(spectrum.flux[spectrum.good][::20]))) or 1.0
         ivar = np.minimum(self._unit / spectrum.flux_err, 1e4) ** 2
-        self._covered, self._light, self._information = (
-            np.r_[0, np.cumsum(np.where(good, values, 0), dtype=float)]
-            for values in (width, spectrum.flux / self._unit * width, ivar)
-        )
+        # Running sums of the width that has data, of the light, and of the inverse variance.
+        self._sums = np.zeros((3, len(self._edges)))
+        for row, values in zip(
+            self._sums, (width, spectrum.flux / self._unit * width, ivar), strict=True
+        ):
+            np.cumsum(np.where(good, values, 0), dtype=float, out=row[1:])
 
     def bins(self, velocity_kms: float, segments: Segments) -> tuple[Floats, Floats]:
         """Flux and inverse variance on the segments. Both are 0 in a bin that lacks data."""
         edges = segments.edges_kms + np.log1p(velocity_kms / C_KMS) * C_KMS
-        covered, light, information = (
-            np.diff(np.interp(edges, self._edges, running))[segments.lower_edges]
-            for running in (self._covered, self._light, self._information)
-        )
+        place = np.interp(edges, self._edges, np.arange(len(self._edges), dtype=float))
+        pixel = np.minimum(place.astype(int), len(self._edges) - 2)
+        before, after = self._sums.take(pixel, axis=1), self._sums.take(pixel + 1, axis=1)
+        running = before + (place - pixel) * (after - before)
+        covered, light, information = np.diff(running).take(segments.lower_edges, axis=1)
         filled = covered > 0.99 * STEP_KMS
         return light / STEP_KMS * filled, information * filled
 
@@ -131,14 +140,19 @@ class Rebinner:
         flux, ivar = self.bins(velocity_kms, segments)
         pixels = segments.total(ivar > 0)
         level = segments.total(flux) / np.maximum(pixels, 1)
-        usable = segments.spread((level > 0) & (pixels > np.minimum(0.6 * segments.sizes, 200)))
         scale = segments.spread(np.where(level > 0, level / MEAN_FLUX, 1))
+        flux, ivar = (flux / scale).astype(np.float32), (ivar * scale**2).astype(np.float32)
+        # Pipelines fill gaps with a constant, which no star gives.
+        varies = segments.total(np.abs(flux - MEAN_FLUX) * (ivar > 0)) > FLAT * pixels
+        usable = (level > 0) & varies & (pixels > np.minimum(0.6 * segments.sizes, ENOUGH_PIXELS))
         logs = np.log(ivar, out=np.zeros_like(ivar), where=ivar > 0)
         usual = np.exp(segments.total(logs) / np.maximum(pixels, 1))
-        ivar = np.minimum(ivar, MOST_IVAR * segments.spread(usual))
+        if usable.any():
+            usual = np.minimum(usual, MOST_IVAR * np.median(usual[usable]))
+        ivar = np.minimum(ivar, segments.spread(MOST_IVAR * usual * usable))
         return Observed(
-            (flux / scale * usable).astype(np.float32),
-            (ivar * scale**2 * usable).astype(np.float32),
+            flux * (ivar > 0),
+            ivar,
             scale.astype(float) * self._unit,
             float(np.sqrt(BIN_VARIANCE + self._pixel_kms**2 / 12)),
         )

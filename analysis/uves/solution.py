@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from scipy.ndimage import map_coordinates
 
 from fibrecat.analysis.star import LABELS
 from fibrecat.analysis.uves.broadening import broaden, reach_kms
@@ -68,7 +68,7 @@ class Solution:
         margin = np.interp(rest, segments.wavelength, segments.margin_kms, left=0, right=0)
         inside = margin >= reach_kms(values["sigma2"], values["vmac2"], values["vsini2"])
         place = np.interp(rest, segments.wavelength, np.arange(len(normalised)))
-        lines = CubicSpline(np.arange(len(normalised)), normalised)(place)
+        lines = map_coordinates(normalised, [place], mode="nearest")
         return np.where(inside, lines * self.continuum(model, wavelength), np.nan)
 
 

@@ -1,6 +1,7 @@
 """Describing the stellar models, and building new ones."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from fibrecat.core.spectrum import Spectrum
 
 if TYPE_CHECKING:
     from fibrecat.analysis.synthesis.build import Build
+    from fibrecat.analysis.synthesis.highres_build import RealStars
 
 PathLike = str | Path
 
@@ -36,6 +38,7 @@ def build_models(
     sun: PathLike | None = None,
     standards: Mapping[str, Sequence[float]] | None = None,
     examples: Sequence[PathLike] = (),
+    corrections: Sequence[PathLike] = (),
     nlte: PathLike | None = None,
     stars: int | None = None,
     cache: PathLike | None = None,
@@ -51,6 +54,7 @@ def build_models(
 
     from fibrecat.analysis.synthesis.build import Build
     from fibrecat.analysis.synthesis.grid import Workshop
+    from fibrecat.analysis.synthesis.highres_build import build_high_resolution
     from fibrecat.analysis.synthesis.linelists import read_line_lists
     from fibrecat.analysis.synthesis.sme import require_pysme
     from fibrecat.core.parallel import Pool
@@ -70,8 +74,9 @@ def build_models(
             build, Path(lowres_atmospheres), library, library_fwhm, library_labels, Path(out)
         )
     if highres_atmospheres:
-        _high_resolution(
-            build, _paths(highres_atmospheres), sun, standards or {}, _paths(examples), Path(out)
+        real = _real_stars(sun, standards or {}, _paths(examples))
+        build_high_resolution(
+            build, _paths(highres_atmospheres), _paths(corrections), real, Path(out)
         )
 
 
@@ -85,33 +90,33 @@ def _low_resolution(
 ) -> None:
     from fibrecat.analysis.synthesis.lowres_build import build_low_resolution
     from fibrecat.analysis.synthesis.lowres_library import Library
-    from fibrecat.ingest.readers.references import read_library
+    from fibrecat.ingest.readers.references import read_library, read_precise_labels
 
     real, files = None, []
     if library:
-        real = Library(*read_library(Path(library)), fwhm)
+        real = Library(
+            *read_library(Path(library)),
+            fwhm,
+            read_precise_labels(Path(labels)) if labels else None,
+        )
         files = _paths([library, Path(library).with_suffix(".csv"), *filter(None, [labels])])
     build_low_resolution(build, atmospheres, real, files, out)
 
 
-def _high_resolution(
-    build: "Build",
-    atmospheres: list[Path],
-    sun: PathLike | None,
-    others: Mapping[str, Sequence[float]],
-    examples: list[Path],
-    out: Path,
-) -> None:
+def _real_stars(
+    sun: PathLike | None, others: Mapping[str, Sequence[float]], examples: list[Path]
+) -> "RealStars":
     from fibrecat.analysis.star import SUN, Star
     from fibrecat.analysis.synthesis.calibration import Standard
+    from fibrecat.analysis.synthesis.highres_build import RealStars
     from fibrecat.ingest.readers.files import SPECTRUM_SUFFIXES, find_files, has_suffix
 
     known = {Path(sun): SUN} if sun else {}
     for file, (teff, logg, feh, vmic) in others.items():
-        known[Path(file)] = Star(teff, logg, feh, vmic)
+        known[Path(file)] = replace(Star.typical(teff, logg, feh), vmic=vmic)
     standards = [Standard(_read(path), star) for path, star in known.items()]
     files = find_files(examples, lambda path: has_suffix(path, SPECTRUM_SUFFIXES))
-    build.high_resolution(atmospheres[0], standards, list(map(_read, files)), [*known, *files], out)
+    return RealStars(standards, list(map(_read, files)), [*known, *files])
 
 
 def _paths(names: Sequence[PathLike]) -> list[Path]:

@@ -55,11 +55,15 @@ def build(
             exists=True, help="Spectra, or a folder of them, that show where the model errs."
         ),
     ] = None,
+    corrections: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, help="Published non-LTE corrections, for high resolution."),
+    ] = None,
     nlte: Annotated[
         Path | None, typer.Option(exists=True, help="PySME departure coefficients for Fe.")
     ] = None,
     stars: Annotated[
-        int | None, typer.Option(min=8, help="Syntheses in each model. Default: 240 and 1100.")
+        int | None, typer.Option(min=8, help="Syntheses in each model. Default: 900 and 2000.")
     ] = None,
     cache: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keeps syntheses, so that a build resumes.")
@@ -79,6 +83,7 @@ def build(
         sun=sun,
         standards=dict(map(_standard, standard or ())),
         examples=example or (),
+        corrections=corrections or (),
         nlte=nlte,
         stars=stars,
         cache=cache,

@@ -1,5 +1,6 @@
 """Simulated UVES files, with spectra from the shipped model."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import erfa
@@ -9,28 +10,47 @@ from astropy.io import fits
 from fibrecat.analysis.star import Star, macroturbulence
 from fibrecat.analysis.uves import model as high
 from fibrecat.analysis.uves.broadening import broaden
-from fibrecat.core.wavelengths import C_KMS, resolution_sigma_kms
+from fibrecat.analysis.uves.segments import STEP_KMS
+from fibrecat.core.arrays import Floats
+from fibrecat.core.wavelengths import C_KMS, resolution_sigma_kms, velocity_grid
 from fibrecat.ingest.barycentric import Site, barycentric_velocity
 
 PARANAL = Site(-24.6272, -70.4048, 2648.0)
 RESOLVING_POWER = 47_000
 
 
+def model_spectrum(star: Star) -> tuple[Floats, Floats]:
+    """Wavelength and unbroadened, normalised flux, with lines only where the model has them."""
+    model, labels = high.load_model(), np.array(star.labels)
+    lines, windows = model.profiles.at(labels), model.profiles.wavelength
+    first = min(windows.min(), model.wavelength[0])
+    grid = velocity_grid(first, max(windows.max(), model.wavelength[-1]) + 1, STEP_KMS)
+    in_windows, in_segments = (np.searchsorted(grid, w - 0.01) for w in (windows, model.wavelength))
+    usual, own = replace(star, others=()).with_usual_lithium().mixture, dict(star.others)
+    excess = np.array(
+        [own[x] - usual.get(x, 0) if x in own else 0 for x in model.profiles.elements]
+    )
+    as_labelled, changed = (lines.blends - lines.depths(dex) for dex in (0 * excess, excess))
+    flux = np.ones(len(grid))
+    flux[in_windows] = as_labelled
+    flux[in_segments] = model.flux(labels)
+    np.multiply.at(flux, in_windows, changed / as_labelled)
+    return grid, flux
+
+
 def write_uves(
     path: Path, star: Star, rv: float, snr: float, rng: np.random.Generator, vsini: float = 2.0
 ) -> None:
-    """In ESO's Phase 3 format. The model, and so the file, has lines only in the segments."""
+    """In ESO's Phase 3 format."""
     hour_angle, dec, mjd = rng.uniform(-15, 15), rng.uniform(-70, 10), rng.uniform(56000, 58000)
     ra = (np.degrees(erfa.gmst82(erfa.DJM0, mjd)) + PARANAL.longitude - hour_angle) % 360
-    model = high.load_model()
+    grid, sharp = model_spectrum(star)
     vmac = macroturbulence(star.teff, star.logg)
     sigma = resolution_sigma_kms(RESOLVING_POWER)
-    lines = broaden(model.flux(np.array(star.labels)), sigma, vmac, vsini)
+    lines = broaden(sharp, sigma, vmac, vsini)
     wavelength = np.arange(4770, 6830, 0.02)
     rest = wavelength * (1 + barycentric_velocity(ra, dec, mjd, PARANAL) / C_KMS) / (1 + rv / C_KMS)
-    grid = model.segments.wavelength
-    inside = np.abs(grid.take(np.searchsorted(grid, rest), mode="clip") - rest) < 0.05
-    flux = np.where(inside, np.interp(rest, grid, lines), 1.0) * 1000 * (wavelength / 5800)
+    flux = np.interp(rest, grid, lines, left=1, right=1) * 1000 * (wavelength / 5800)
     error = np.sqrt(flux * 1000) / snr
     arrays = {"WAVE": wavelength, "FLUX": rng.normal(flux, error), "ERR": error}
     columns = [

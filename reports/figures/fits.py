@@ -8,8 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fibrecat.analysis.result import Measurement
+from fibrecat.analysis.star import LABELS
 from fibrecat.analysis.uves import job
 from fibrecat.analysis.uves.model import HighResolutionModel, load_model
+from fibrecat.analysis.uves.profiles import spectroscopic
 from fibrecat.analysis.uves.solution import Solution
 from fibrecat.core.arrays import Floats
 from fibrecat.core.flags import MEANINGS
@@ -30,7 +32,7 @@ SHOWN = {
 }
 STRIPS, GAP_ANGSTROM = 9, 0.35
 RESIDUAL_LEVEL = -0.15  # where zero lies, under the normalised flux
-STAGES = {"1": "I", "2": "II"}
+IRON_COLOURS = {"Fe I": "black", "Fe II": RED}
 
 
 def plot_low(spectrum: Spectrum, model_flux: Floats, fitted: Measurement) -> Figure:
@@ -65,13 +67,17 @@ def plot_high(
     figure = Figure((20, 17))
     figure.suptitle(_heading(spectrum, fitted), y=0.99, fontsize=13, parse_math=False)
     margins: dict[str, Any] = {"left": 0.04, "right": 0.99, "top": 0.93, "bottom": 0.04}
-    grid = figure.add_gridspec(STRIPS + 1, 2, hspace=0.3, wspace=0.08, **margins)
+    grid = figure.add_gridspec(
+        STRIPS + 1, 2, hspace=0.3, wspace=0.08, height_ratios=[1] * STRIPS + [2], **margins
+    )
     continuum = solution.continuum(model, spectrum.wavelength)
     curves = np.array(
         [solution.at_rest(spectrum.wavelength), spectrum.flux / continuum, model_flux / continuum]
     )
     for row, pieces in enumerate(_strips(curves)):
         _draw_strip(figure.add_subplot(grid[row, :]), pieces, model)
+    panels = [figure.add_subplot(grid[-1, column]) for column in (0, 1)]
+    _draw_iron(panels, fitted, solution, model)
     return figure
 
 
@@ -107,7 +113,7 @@ def _draw_strip(axes: Axes, pieces: Sequence[Floats], model: HighResolutionModel
         axes.plot(x, fit, color=RED, linewidth=0.7)
         axes.fill_between(x, RESIDUAL_LEVEL, RESIDUAL_LEVEL + data - fit, color=BLUE, linewidth=0.3)
         lines = model.lines[(model.lines["wlcent"] > rest[0]) & (model.lines["wlcent"] < rest[-1])]
-        species = dict.fromkeys(_spectroscopic(name) for name in lines["species"])
+        species = dict.fromkeys(spectroscopic(name) for name in lines["species"])
         places.append(x.mean())
         names.append(
             f"{', '.join(species)}\n{(lines['wlcent'] if len(lines) else rest).mean():.1f}"
@@ -117,9 +123,32 @@ def _draw_strip(axes: Axes, pieces: Sequence[Floats], model: HighResolutionModel
     axes.set_xticks(places, names, fontsize=8)
 
 
-def _spectroscopic(species: str) -> str:
-    element, stage = species.split()
-    return f"{element} {STAGES[stage]}"
-
-
-COLUMNS, ROWS = 6, 6
+def _draw_iron(
+    panels: Sequence[Axes], fitted: Measurement, solution: Solution, model: HighResolutionModel
+) -> None:
+    """A slope with excitation faults Teff, one with strength vmic, and a gap between ions log g."""
+    labels = np.array([solution.values[name] for name in LABELS])
+    profiles, wavelengths = model.profiles.at(labels), model.profiles.lines["wlcent"]
+    for species, colour in IRON_COLOURS.items():
+        rows = [
+            r
+            for r in getattr(fitted, "line_abundances", ())
+            if r.species == species and not r.is_limit
+        ]
+        places = [np.abs(wavelengths - row.wavelength).argmin() for row in rows]
+        excess = np.zeros(len(wavelengths))
+        excess[places] = [row.x_fe for row in rows]
+        strength = (profiles.growth(excess)[0] - np.log10(wavelengths))[places]
+        for axes, x in zip(panels, ([row.excitation for row in rows], strength), strict=True):
+            axes.plot(
+                x,
+                solution.values["feh"] + excess[places],
+                "o",
+                color=colour,
+                label=species,
+                markersize=4,
+            )
+    for axes, label in zip(panels, ("Excitation (eV)", "log (equivalent width / λ)"), strict=True):
+        axes.axhline(solution.values["feh"], color=GREY, zorder=0)
+        axes.set(xlabel=label, ylabel="[Fe/H]")
+    panels[0].legend()
