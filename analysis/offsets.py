@@ -81,9 +81,8 @@ def solve(
     }
     fields = [field for survey in used or eligible for field in references[survey].field]
     value, error = (zero.value, zero.error) if zero else (None, None)
-    return ZeroPoint(
-        value, error, floor, len(fields), len(repeats.field), len(set(fields))
-    ), offsets
+    counts = len(fields), len(repeats.field), len(set(fields))
+    return ZeroPoint(value, error, floor, *counts), offsets
 
 
 def _difference(pairs: Comparisons) -> Estimate | None:

@@ -29,10 +29,8 @@ def update(connection: Connection, table: str, version: int) -> None:
                   FROM {table} AS r JOIN vac.spectra AS s USING (spectrum_id)
                   WHERE version = %s AND r.flags & {~int(ONLY_PARAMETERS)} = 0
                     AND r.rv IS NOT NULL)"""
-    references, repeats = (
-        _references(connection, visits, version),
-        _repeats(connection, visits, version),
-    )
+    references = _references(connection, visits, version)
+    repeats = _repeats(connection, visits, version)
     chosen = [row[0] for row in connection.execute("TABLE store.reference_surveys")]
     connection.execute("DELETE FROM store.survey_offsets WHERE version = %s", [version])
     earlier = connection.execute(
@@ -48,14 +46,8 @@ def update(connection: Connection, table: str, version: int) -> None:
         if offsets or zero.n_repeats:
             copy_in(connection, "store.zero_points", keys, version=version, **asdict(zero))
         for survey, offset in offsets.items():
-            copy_in(
-                connection,
-                "store.survey_offsets",
-                keys,
-                version=version,
-                survey=survey,
-                **asdict(offset),
-            )
+            row = {"version": version, "survey": survey, **asdict(offset)}
+            copy_in(connection, "store.survey_offsets", keys, **row)
 
 
 def _references(
@@ -113,9 +105,8 @@ def _comparisons(rows: list[Any]) -> Comparisons:
 def _report(instrument: str, before: float | None, references_before: int, now: ZeroPoint) -> None:
     old, new = ("none" if v is None else f"{v:+.2f} km/s" for v in (before, now.zero_point))
     grounds = f"{now.n_reference} references in {now.n_fields} fields"
-    if (before is None) != (now.zero_point is None) or abs(
-        (before or 0) - (now.zero_point or 0)
-    ) > NOTICEABLE_KMS:
+    change = (now.zero_point or 0) - (before or 0)
+    if (before is None) != (now.zero_point is None) or abs(change) > NOTICEABLE_KMS:
         say(f"The zero point of {instrument} is now {new}, from {grounds}; it was {old}.")
     elif before is None and now.n_reference not in (0, references_before):
         say(

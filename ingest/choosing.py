@@ -1,5 +1,6 @@
 """Which spectrum stands for each observation, and which are joined as chips of one exposure."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -109,7 +110,7 @@ def _join_chips(connection: Connection) -> bool:
            FROM wanted WHERE exposure IS NOT NULL GROUP BY exposure HAVING count(*) > 1""",
         prepare=False,
     ).fetchall()
-    parts, wholes = [], []
+    joins: dict[str, list[object]] = defaultdict(list)
     for exposure, pairs, names in candidates:
         ids, inputs = zip(*pairs, strict=True)
         loaded = zip(load_spectra(connection, ids), names, strict=True)
@@ -119,15 +120,11 @@ def _join_chips(connection: Connection) -> bool:
                 whole = join([chips[i] for i in group])
                 origin = Origin(inputs[group[0]], inputs[group[1]])
                 ((whole_id,), _) = store_spectra(connection, [whole], origin)
-                parts += [ids[i] for i in group]
-                wholes.append((whole_id, ids[group[0]], origin.second_input_id, whole.name))
-    if wholes:
-        columns = dict(
-            zip(
-                ("wholes", "firsts", "seconds", "names"),
-                map(list, zip(*wholes, strict=True)),
-                strict=True,
-            )
-        )
-        connection.execute(statement("join_chips"), columns | {"parts": parts}, prepare=False)
-    return bool(wholes)
+                joins["parts"] += [ids[i] for i in group]
+                joins["wholes"].append(whole_id)
+                joins["firsts"].append(ids[group[0]])
+                joins["seconds"].append(origin.second_input_id)
+                joins["names"].append(whole.name)
+    if joins:
+        connection.execute(statement("join_chips"), joins, prepare=False)
+    return bool(joins)

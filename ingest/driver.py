@@ -43,9 +43,8 @@ class Driver:
         if todo:
             stated_now = {path for path in files if self.stating.concerns(path)}
             behind = behind_their_copies(connection, self.loader.kind)
-            copies = replace(self, stating=Stating())._spread(
-                [p for p in behind if p not in stated_now], 1
-            )
+            behind = [path for path in behind if path not in stated_now]
+            copies = replace(self, stating=Stating())._spread(behind, 1)
             yield from (outcome for outcome in copies if outcome.is_error)
             forget_moved(connection, self.loader.kind)
         settle(connection)

@@ -92,9 +92,8 @@ class FileIngest:
             lock(connection, f"{loader.kind} {path}")
             lock(connection, content.checksum)
             query = "SELECT input_id, modified_ns FROM store.files WHERE kind = %s AND path = %s"
-            previous, was_modified = connection.execute(
-                query, [loader.kind, str(path)]
-            ).fetchone() or (None, None)
+            known = connection.execute(query, [loader.kind, str(path)]).fetchone()
+            previous, was_modified = known or (None, None)
             input_id, stored = self._input(content, previous)
             modified = path.stat().st_mtime_ns
             if loader.stamp(path) != self.stamp:

@@ -29,9 +29,8 @@ def objects_of(files: Sequence[Path], table: Path) -> dict[Path, Options]:
         if (tail := next((tail for tail in tails if tail in rows), None)) is not None:
             found[path] = tail
     if unused := sorted(set(rows) - set(found.values())):
-        warn(
-            f"{table}: {len(unused)} rows name none of these files, such as {PurePath(*unused[0])}"
-        )
+        example = PurePath(*unused[0])
+        warn(f"{table}: {len(unused)} rows name none of these files, such as {example}")
     return {path: rows[tail] for path, tail in found.items()}
 
 
@@ -55,7 +54,6 @@ def read_objects(path: Path) -> dict[Tail, Options]:
 
 def _tail(path: Path) -> Tail:
     """Its parts, without any leading `..` or a suffix of compression."""
-    *folders, name = (path.parent.resolve() / path.name if path.is_absolute() else path).parts or (
-        "",
-    )
+    whole = path.parent.resolve() / path.name if path.is_absolute() else path
+    *folders, name = whole.parts or ("",)
     return *(part for part in folders if part != ".."), re.sub(r"\.(gz|bz2|xz)$", "", name)

@@ -7,6 +7,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from fibrecat import FibrecatError
 from fibrecat.db import sessions
 from tests.released import Released
 from tests.surveys import compress, gaia_rows, write_image, write_random_table
@@ -88,6 +89,11 @@ def test_old_release_exports_reports_and_stands_beside_a_new_one(old, server, in
     assert str(old.folder.parent) not in (new.folder / "again/inputs.csv").read_text()
     new.run("report", "dr1", "--out", "site")
     assert (new.folder / "site/tsne.png").exists()
+    with new.open() as catalogue:
+        stored = catalogue.fit(1, release="dr1")
+    assert stored.teff == new.value("SELECT teff::float8 FROM dr1.radial_velocities LIMIT 1")
+    with pytest.raises(FibrecatError, match="another revision"):
+        stored.plot()
     assert "now current, in place of version 1" in new.run("work").err
     new.run("release", "create", "dr2")
     assert "radial_velocities" in new.run("release", "diff", "dr1", "dr2").out

@@ -159,11 +159,8 @@ class _Fitting:
 
 
 def _range(pair: Sequence[Any]) -> tuple[float, float]:
-    if (
-        not isinstance(pair, tuple | list | np.ndarray)
-        or getattr(pair, "ndim", 1) != 1
-        or len(pair) != 2
-    ):
+    is_listed = isinstance(pair, tuple | list) or getattr(pair, "ndim", None) == 1
+    if not is_listed or len(pair) != 2:
         raise UsageError(f"A mask is a list of pairs of wavelengths, and {pair!r} is no such pair.")
     low, high = sorted(in_unit(end, "Angstrom", "A mask's wavelength") for end in pair)
     if not high > 2500:

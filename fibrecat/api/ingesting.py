@@ -56,11 +56,8 @@ class Ingesting(Base):
         settings = self._checked("gaia", release=release).gaia
         with self._run("ingest gaia") as connection:
             releases.check_name(connection, settings)
-            name = (
-                settings.release
-                or catalogue.active_release(connection)
-                or catalogue.DEFAULT_RELEASE
-            )
+            active = catalogue.active_release(connection)
+            name = settings.release or active or catalogue.DEFAULT_RELEASE
             outcomes, stating = [], Stating(columns or {}, clear=clear)
             for loader, files in by_release(connection, named, settings, name).items():
                 outcomes += self._load(connection, loader, files, stating, Pool(1))
@@ -150,10 +147,8 @@ class Ingesting(Base):
         from fibrecat.ingest.statements import Stating
 
         with self._run("ingest labels") as connection:
-            loader, stating = (
-                LabelLoader.of(connection, survey),
-                Stating(columns or {}, clear=clear),
-            )
+            loader = LabelLoader.of(connection, survey)
+            stating = Stating(columns or {}, clear=clear)
             files = search_folders(as_paths(paths), loader.belongs)
             return _finish(connection, self._load(connection, loader, files, stating, Pool(1)))
 

@@ -48,7 +48,7 @@ def stored_fit(connection: Connection, schema: str, spectrum_id: int, settings: 
         raise UsageError(f"There is no spectrum {spectrum_id} in {schema}.spectra.")
     (spectrum,), analysis = spectra, FITTERS[spectra[0].resolution]
     query = sql.SQL(
-        """SELECT f.*, solution, settings, model_checksum FROM {0}.{1} AS f
+        """SELECT f.*, solution, settings, revision, model_checksum FROM {0}.{1} AS f
            JOIN {0}.versions USING (version) JOIN vac.all_solutions USING (spectrum_id, version)
            WHERE spectrum_id = %s"""
     ).format(sql.Identifier(schema), sql.Identifier(str(analysis.table)))
@@ -61,9 +61,8 @@ def stored_fit(connection: Connection, schema: str, spectrum_id: int, settings: 
             query = sql.SQL("SELECT * FROM {} WHERE spectrum_id = %s ORDER BY element").format(
                 table
             )
-            row[relation] = tuple(
-                _made(kind, each) for each in _rows(connection, query, spectrum_id)
-            )
+            details = _rows(connection, query, spectrum_id)
+            row[relation] = tuple(_made(kind, each) for each in details)
     settings = _as_fitted(settings, analysis, row["settings"])
     result = _made(RESULTS[spectrum.resolution], row)
     return Fit(spectrum, result, settings, spectrum.good, _why_no_model(settings, analysis, row))
@@ -78,8 +77,8 @@ def _as_fitted(settings: Settings, analysis: Fitter, stored: dict[str, Any]) -> 
 
 def _why_no_model(settings: Settings, analysis: Fitter, row: dict[str, Any]) -> str | None:
     model = analysis.job.model_of(settings)
-    if row["solution"] is None and row["shift"] is not None:
-        return f"version {row['version']} kept no solution to draw a model from. Fit it anew."
+    if row["revision"] != str(analysis.job.REVISION):
+        return f"was fitted by another revision of {analysis.name}, whose model this cannot draw."
     if model and _checksum(model) != row["model_checksum"]:
         return f"was fitted with another stellar model. Set {analysis.name}.model to that file."
     return None

@@ -13,14 +13,9 @@ from psycopg import Cursor, postgres
 
 from fibrecat.db.glossary import define
 
-_DTYPES: dict[str, Any] = {
-    "bool": bool,
-    "int2": np.int16,
-    "int4": np.int32,
-    "int8": np.int64,
-    "text": str,
-}
-_DTYPES |= {"float4": np.float32, "float8": np.float64, "numeric": np.float64, "name": str}
+_DTYPES: dict[str, Any] = {"bool": bool, "text": str, "name": str}
+_DTYPES |= {"int2": np.int16, "int4": np.int32, "int8": np.int64}
+_DTYPES |= {"float4": np.float32, "float8": np.float64, "numeric": np.float64}
 _BY_OID = {postgres.types[name].oid: dtype for name, dtype in _DTYPES.items()}
 _FLOAT_ARRAYS = {postgres.types[name].array_oid for name in ("float4", "float8")}
 _BY_VALUE: dict[type, Any] = {bool: bool, int: np.int64, float: float, Decimal: float, str: str}

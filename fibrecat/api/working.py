@@ -43,9 +43,7 @@ class Working(Base):
 
         wanted = {choose(name, ANALYSES, "an analysis") for name in analyses or ANALYSES}
         supervisor = Supervisor(self._database, self.settings, Pool(jobs, scheduler), trial)
-        with self._run(
-            " ".join(["work", *(name for name in ANALYSES if analyses and name in wanted)])
-        ):
+        with self._run(" ".join(["work", *sorted(wanted)]) if analyses else "work"):
             self._keep_house()
             chosen = {a: supervisor.register(a) for name, a in ANALYSES.items() if name in wanted}
             rounds: list[Round] = []
@@ -53,9 +51,8 @@ class Working(Base):
                 time.sleep(self.settings.work.poll_s if rounds else 0)
                 is_first, rounds = not rounds, []
                 for analysis, version in chosen.items():
-                    rounds.append(
-                        result := supervisor.work(analysis, version, anew=remap and is_first)
-                    )
+                    result = supervisor.work(analysis, version, anew=remap and is_first)
+                    rounds.append(result)
                     if is_first or result.done or result.failures or result.replaced:
                         _report(result)
                     self._keep_house()

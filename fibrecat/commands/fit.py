@@ -100,9 +100,8 @@ def _as_table(rows: list[Row]) -> "Table":
     columns = {name: pa.array([row.get(name) for row in flat]) for name in names}
     for name, column in columns.items():
         if column.type == pa.null():
-            columns[name] = column.cast(
-                pa.string() if name in ("object", "spectral_class") else pa.float64()
-            )
+            is_text = name in ("object", "spectral_class")
+            columns[name] = column.cast(pa.string() if is_text else pa.float64())
     return Table.in_memory("fits", pa.table(columns))
 
 
@@ -110,11 +109,9 @@ def _show(rows: list[Row]) -> None:
     columns = [name for name in SHOWN if any(row.get(name) is not None for row in rows)]
 
     def cell(row: Row, name: str, digits: int, limit: str) -> str:
-        return (
-            ""
-            if row.get(name) is None
-            else f"{'<' if row.get(limit) else ''}{row[name]:.{digits}f}"
-        )
+        if row.get(name) is None:
+            return ""
+        return f"{'<' if row.get(limit) else ''}{row[name]:.{digits}f}"
 
     lines = [
         [

@@ -49,19 +49,10 @@ def _identify_spectra(connection: Any) -> None:
         for start in range(0, len(ids), size):
             rows = array_cursor(connection).execute(described, [ids[start : start + size]])
             keys: dict[str, list[Any]] = {"spectrum_id": [], "observation": [], "description": []}
-            for (
-                spectrum_id,
-                snr,
-                is_export,
-                frame,
-                wavelength,
-                flux,
-                error,
-                *rest,
-            ) in rows.fetchall():
-                about = dict(zip(names, rest, strict=True))
+            for spectrum_id, snr, is_export, frame, *rest in rows.fetchall():
+                pixels, about = rest[:3], dict(zip(names, rest[3:], strict=True))
                 about |= {"frame": Frame(frame), "resolution": Resolution(resolution)}
-                spectrum = Spectrum("", wavelength, flux, error, **about)
+                spectrum = Spectrum("", *pixels, **about)
                 keys["spectrum_id"].append(spectrum_id)
                 keys["observation"].append(observation_key(spectrum))
                 keys["description"].append(description_key(spectrum, snr, is_export))
