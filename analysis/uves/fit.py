@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from fibrecat.analysis.uves.broadening import ROTATION_VARIANCE, TURBULENCE_VARI
 from fibrecat.analysis.uves.model import HighResolutionModel
 from fibrecat.analysis.uves.optimiser import Engine, Problem, State
 from fibrecat.analysis.uves.segments import Rebinner
-from fibrecat.analysis.uves.start import find_velocity, first_guess
+from fibrecat.analysis.uves.start import STARS, find_velocity, first_guess
 from fibrecat.analysis.uves.unknowns import vector
 from fibrecat.analysis.uves.velocity import Correlation
+from fibrecat.core.arrays import Floats
 from fibrecat.core.settings import UvesSettings
 from fibrecat.core.spectrum import Spectrum
 from fibrecat.core.wavelengths import add_velocities
@@ -66,11 +68,19 @@ def fit_spectrum(
     first, priors = recipe.begin(guess, model, fix)
     priors = priors.holding(_held(fix))
     start = vector(first).clip(priors.lowest, priors.highest)
-    for engine in filter(None, (model.with_derivatives, polish)):
-        problem = Problem(observed, model.segments, engine, priors, observed.ivar)
-        problem, state, converged = recipe.solve(problem, State.at(start, engine), model)
-        start = state.parameters
+    problem = Problem(observed, model.segments, model.with_derivatives, priors, observed.ivar)
+    state = State.at(start, lambda labels: _template_rows(model, tuple(labels)).copy())
+    problem, state, converged = recipe.solve(problem, state, model)
+    if polish:
+        problem = Problem(observed, model.segments, polish, priors, observed.ivar)
+        problem, state, converged = recipe.solve(problem, State.at(state.parameters, polish), model)
     return Fit(problem, state, converged, correlation, frame_kms, rebinner, fix)
+
+
+@lru_cache(len(STARS))
+def _template_rows(model: HighResolutionModel, labels: tuple[float, ...]) -> Floats:
+    """Most fits start from one of a few stars."""
+    return model.with_derivatives(np.array(labels))
 
 
 def _held(fix: Mapping[str, float]) -> dict[str, float]:

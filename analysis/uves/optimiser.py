@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,7 +18,7 @@ Engine = Callable[[Floats], Floats]
 """From labels to normalised flux on the segments, followed by its derivative by each label."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class State:
     """The broadened model at `parameters`, with its derivatives."""
 
@@ -46,7 +47,7 @@ class State:
         return cls(parameters, 1 + broad[0], broad[1:])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Problem:
     """χ² with Gaussian priors. Without a `continuum`, each step finds the best one anew."""
 
@@ -58,9 +59,7 @@ class Problem:
     continuum: Floats | None = None
 
     def continuum_for(self, state: State) -> Floats:
-        if self.continuum is not None:
-            return self.continuum
-        return self.segments.straight_lines(self.observed.flux, state.flux, self.weight)
+        return _best_continuum(self, state) if self.continuum is None else self.continuum
 
     def cost(self, state: State) -> float:
         residual = self.observed.flux - self.continuum_for(state) * state.flux
@@ -85,6 +84,25 @@ class Problem:
 
     def weighted(self, weight: Floats) -> "Problem":
         return replace(self, weight=weight.astype(np.float32))
+
+
+@dataclass(frozen=True)
+class Linearised:
+    """A problem near its solution."""
+
+    residual: Floats
+    jacobian: Floats
+    covariance: Floats
+
+    @classmethod
+    def of(cls, problem: Problem, state: State) -> "Linearised":
+        residual, jacobian = problem.linearised(state)
+        return cls(residual, jacobian, np.linalg.inv(problem.information(jacobian)))
+
+
+@lru_cache(1)
+def _best_continuum(problem: Problem, state: State) -> Floats:
+    return problem.segments.straight_lines(problem.observed.flux, state.flux, problem.weight)
 
 
 def minimise(problem: Problem, state: State, iterations: int, enough: float) -> tuple[State, bool]:

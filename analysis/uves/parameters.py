@@ -13,7 +13,7 @@ from fibrecat.analysis.uves.abundances import composition
 from fibrecat.analysis.uves.default import weighed
 from fibrecat.analysis.uves.fit import Fit
 from fibrecat.analysis.uves.model import HighResolutionModel
-from fibrecat.analysis.uves.optimiser import State
+from fibrecat.analysis.uves.optimiser import Linearised, State
 from fibrecat.analysis.uves.quality import USED_WEIGHT, Misfit, flags
 from fibrecat.analysis.uves.solution import Solution
 from fibrecat.analysis.uves.unknowns import INDEX, named, vector
@@ -66,13 +66,13 @@ def summarise(
     if fit is None or fit.problem.weight.max() <= USED_WEIGHT:
         return Parameters(Flag.FEW_PIXELS)
     problem, state = fit.problem, fit.state
-    residual, jacobian = problem.linearised(state)
+    step = Linearised.of(problem, state)
+    residual, covariance = step.residual, step.covariance
     used = problem.weight > USED_WEIGHT
     segments = int((model.segments.total(used) > 0).sum())
-    covariance = np.linalg.inv(problem.information(jacobian))
     # The noise's own part of the error, as if the model were exact.
-    response = covariance @ (jacobian[:, used] * problem.weight[used])
-    noise = np.sqrt(response**2 @ (1 / problem.observed.ivar[used]))
+    spread = np.where(used, problem.weight, 0) / np.sqrt(np.where(used, problem.observed.ivar, 1))
+    noise = np.linalg.norm(covariance @ (step.jacobian * spread), axis=1)
     if settings.recipe == "lumba":
         total = np.fmax(lumba.heuristic_errors(problem, state), noise)
     else:
@@ -83,8 +83,7 @@ def summarise(
     labels: dict[str, Any] = {name: state[name] for name in LABELS}
     labels |= {f"{name}_err": errors[name] for name in LABELS}
     per_logg = _of_free(covariance[INDEX["logg"]] / covariance[INDEX["logg"], INDEX["logg"]], fit)
-    judged = weighed(problem, state, model) if settings.recipe == "lumba" else problem
-    misfit, rotation = Misfit.of(judged, state), _rotation(fit, spectrum, covariance)
+    misfit, rotation = _misfit(fit, step, model), _rotation(fit, spectrum, covariance)
     doubts = spectrum.flags | flags(fit, spectrum, model, misfit, segments)
     elements = composition(fit, model, _of_labels(covariance, total), doubts)
     return Parameters(
@@ -111,6 +110,14 @@ def summarise(
         line_abundances=elements.line_abundances,
         **labels,
     )
+
+
+def _misfit(fit: Fit, step: Linearised, model: HighResolutionModel) -> Misfit:
+    """Under the default recipe's weights and continuum, whichever recipe made the fit."""
+    if fit.problem.continuum is None:
+        return Misfit.of(fit.problem, fit.state, step)
+    problem = weighed(fit.problem, fit.state, model)
+    return Misfit.of(problem, fit.state, Linearised.of(problem, fit.state))
 
 
 def _of_free(values: Floats, fit: Fit) -> dict[str, float | None]:

@@ -7,10 +7,9 @@ import numpy as np
 from fibrecat.analysis.star import Star
 from fibrecat.analysis.uves.fit import Fit
 from fibrecat.analysis.uves.model import HighResolutionModel
-from fibrecat.analysis.uves.optimiser import Problem, State
+from fibrecat.analysis.uves.optimiser import Linearised, Problem, State
 from fibrecat.analysis.uves.segments import Rebinner
 from fibrecat.analysis.uves.unknowns import INDEX
-from fibrecat.core.arrays import Floats
 from fibrecat.core.errors import BadInputError
 from fibrecat.core.flags import Flag
 from fibrecat.core.spectrum import Spectrum
@@ -58,10 +57,8 @@ class Misfit:
     vmic_err: float = np.inf
 
     @classmethod
-    def of(cls, problem: Problem, state: State) -> "Misfit":
-        """`problem` is weighed as the default recipe does, whichever made the fit."""
-        residual, jacobian = problem.linearised(state)
-        covariance = np.linalg.inv(problem.information(jacobian))
+    def of(cls, problem: Problem, state: State, step: Linearised) -> "Misfit":
+        residual = step.residual
         flux, used = state.flux, problem.weight > USED_WEIGHT
         lines = flux - problem.segments.straight_lines(
             flux, np.ones_like(residual), used.astype(np.float32)
@@ -77,20 +74,18 @@ class Misfit:
         return cls(
             float(np.sqrt(excess) / (np.sqrt(np.mean(depths.mean(axis=1) ** 2)) + 0.01)),
             float(np.sqrt(problem.weight @ lines**2)),
-            *_veiling(problem, state, residual, jacobian, covariance),
-            float(np.sqrt(np.diag(covariance))[INDEX["vmic"]]),
+            *_veiling(problem, state, step),
+            float(np.sqrt(np.diag(step.covariance))[INDEX["vmic"]]),
         )
 
 
-def _veiling(
-    problem: Problem, state: State, residual: Floats, jacobian: Floats, covariance: Floats
-) -> tuple[float, float]:
+def _veiling(problem: Problem, state: State, step: Linearised) -> tuple[float, float]:
     """The share of smooth light, and its error, from one step in which all else may follow."""
     filling = problem.continuum_for(state) * (1 - state.flux)
     filling -= problem.segments.straight_lines(filling, state.flux, problem.weight) * state.flux
-    weighted = problem.weight * filling
+    weighted, residual, jacobian = problem.weight * filling, step.residual, step.jacobian
     overlap = jacobian @ weighted
-    mimicked = covariance @ overlap
+    mimicked = step.covariance @ overlap
     information = max(float(weighted @ filling - mimicked @ overlap), 1e-9)
     gradient = weighted @ residual - mimicked @ problem.gradient(state, residual, jacobian)
     more = max(float(gradient / information), -0.5)  # light, as a share of the star's

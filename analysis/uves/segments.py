@@ -83,7 +83,8 @@ class Segments:
     def straight_lines(self, target: Floats, template: Floats, weight: Floats) -> Floats:
         """The line in each segment that, times `template`, best fits `target` (or each row)."""
         x, wt = self.position, weight * template
-        s0, s1, s2 = self.total(wt * template * np.array([np.ones_like(x), x, x * x]))
+        squares = wt * template
+        s0, s1, s2 = self.total(squares), self.total(moment := squares * x), self.total(moment * x)
         product = target * wt
         t0, t1 = self.total(product), self.total(product * x)
         s0, s2 = s0 + 1e-6, s2 + 1e-4 * s0 + 1e-6  # a segment without data gets zero

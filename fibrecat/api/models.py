@@ -6,21 +6,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fibrecat.core.errors import UsageError, naming
-from fibrecat.core.settings import Settings, load_settings
-from fibrecat.core.spectrum import Spectrum
 
 if TYPE_CHECKING:
     from fibrecat.analysis.synthesis.build import Build
     from fibrecat.analysis.synthesis.highres_build import RealStars
+    from fibrecat.core.settings import Settings
+    from fibrecat.core.spectrum import Spectrum
 
 PathLike = str | Path
 
 
-def describe_models(settings: Settings | None = None) -> dict[str, dict[str, Any]]:
+def describe_models(settings: "Settings | None" = None) -> dict[str, dict[str, Any]]:
     """The inputs, range and measured error of the models in use, by analysis."""
     from fibrecat.analysis.modelfile import read_about
     from fibrecat.analysis.rv import job as rv
     from fibrecat.analysis.uves import job as uves
+    from fibrecat.core.settings import load_settings
 
     chosen = settings or load_settings()
     return {"rv": read_about(rv.model_of(chosen)), "uves": read_about(uves.model_of(chosen))}
@@ -123,7 +124,7 @@ def _paths(names: Sequence[PathLike]) -> list[Path]:
     return [Path(name) for name in names]
 
 
-def _read(path: Path) -> Spectrum:
+def _read(path: Path) -> "Spectrum":
     from fibrecat.ingest.readers.spectra import read_spectrum
 
     with naming(path):
