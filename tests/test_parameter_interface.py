@@ -92,3 +92,21 @@ def test_figure_names_parameters_flags_and_species(spectrum):
     assert len(neutral) > 50
     assert np.ptp(neutral) > 3
     assert all(2.5 < excitation < 4 for excitation in ionised)
+
+
+@RECIPES
+@pytest.mark.parametrize("seed", range(10))
+def test_any_damage_gives_finite_numbers_or_none_and_a_flag(spectrum, recipe, seed):
+    rng = np.random.default_rng(seed)
+    wavelength, flux, start = spectrum.wavelength, spectrum.flux, rng.uniform(4800, 6500)
+    damaged = [
+        np.where((wavelength > start) & (wavelength < start + rng.uniform(10, 300)), flux, np.nan),
+        np.where(rng.random(len(flux)) < 0.6, np.nan, flux),
+        rng.normal(0, spectrum.flux_err),
+        2 * np.nanmax(flux) - flux,
+        np.ones_like(flux),
+    ][seed % 5]
+    found = fit(replace(spectrum, flux=damaged), recipe=recipe)
+    rows = [found, *found.abundances, *found.line_abundances]
+    assert all(np.isfinite(v) for row in rows for v in vars(row).values() if isinstance(v, float))
+    assert all(row.flags for row in rows)
