@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter1d, percentile_filter
+from scipy.optimize import nnls
 
+from fibrecat.analysis.rv.binned import non_negative
 from fibrecat.analysis.rv.labels import completed
 from fibrecat.analysis.rv.model import load_model
 from fibrecat.analysis.rv.templates import LineSpread
@@ -153,3 +155,15 @@ def test_any_spectrum_gives_finite_numbers_or_none(kind, log_error, first, count
     found = fit(Spectrum("", wavelength, flux, error, resolving_power=power, barycorr=0.0))
     assert all(np.isfinite(value) for value in vars(found).values() if isinstance(value, float))
     assert found.flags or kind in ("star", "spikes", "step")
+
+
+@given(st.integers(0, 1000))
+def test_mixture_of_similar_rivals_is_as_good_as_scipys(seed):
+    rng = np.random.default_rng(seed)
+    rivals = rng.normal(size=400) + 0.2 * rng.normal(size=(20, 400))
+    data = rng.normal(0.05, 0.3, 20) @ rivals + rng.normal(size=400)
+    amounts = non_negative(rivals @ rivals.T, rivals @ data)
+    assert (amounts >= 0).all()
+    assert ((data - amounts @ rivals) ** 2).sum() == pytest.approx(
+        nnls(rivals.T, data)[1] ** 2, abs=0.5
+    )

@@ -14,6 +14,7 @@ from fibrecat.analysis.rv.parameters import SHIFT
 from fibrecat.core.arrays import Floats
 
 MISMATCH = 0.015  # per bin
+SWEEPS = 1500
 WAVES = 30  # cosines, which stand for a free continuum
 
 
@@ -55,10 +56,9 @@ class Binned:
 
     def chi2_of_mixture(self, rivals: Floats) -> float:
         """Of the best sum of these, with the fit's freedom of continuum and line width."""
-        from scipy.optimize import nnls  # slow to import, and most spectra never need it
-
         mixable = self._sharp(np.vstack([rivals, gaussian_filter1d(rivals, 1.0)]))
-        return float(nnls(mixable.T, self._wanted, maxiter=1000)[1] ** 2)
+        amounts = non_negative(mixable @ mixable.T, mixable @ self._wanted)
+        return float(((self._wanted - amounts @ mixable) ** 2).sum())
 
     @cached_property
     def _wanted(self) -> Floats:
@@ -74,6 +74,22 @@ class Binned:
         """In units of σ, and without what is smooth in them."""
         rows, (waves, inverse) = features * np.sqrt(self.weight), self._smooth
         return np.asarray(rows - rows @ waves.T @ inverse @ waves)
+
+
+@njit(cache=True, fastmath=True)
+def non_negative(products: Floats, overlaps: Floats) -> Floats:
+    """Least squares without negative amounts, by coordinate descent.
+
+    Importing SciPy's `nnls` would cost each worker as much as 300 fits.
+    """
+    amounts, gradient = np.zeros(len(overlaps)), overlaps.copy()
+    for _ in range(SWEEPS):
+        for k in range(len(amounts)):
+            step = max(gradient[k] / (products[k, k] + 1e-12), -amounts[k])
+            amounts[k] += step
+            for j in range(len(amounts)):
+                gradient[j] -= step * products[k, j]
+    return amounts
 
 
 @cache
