@@ -11,7 +11,7 @@ import fibrecat
 from benchmarks.harness import scratch, seconds
 from benchmarks.inputs import write_flames_spectra
 from benchmarks.queries import milliseconds
-from benchmarks.scale import write_inputs
+from benchmarks.scale import time_commands, write_inputs
 from fibrecat.db.embedded import EmbeddedServer
 from tests.harness import Catalogue
 from tests.released import Released
@@ -33,7 +33,6 @@ def time_queries(folder):
         stars = catalogue.query("SELECT source_id, ra, dec FROM vac.stars")
         rows = np.random.default_rng(0).choice(len(stars), TARGETS, replace=False)
         targets = SkyCoord(stars["ra"][rows], stars["dec"][rows])
-        catalogue.create_release("dr1", allow_pending=True)
         for release in ("vac", "dr1"):
             match = milliseconds(lambda r=release: catalogue.crossmatch(targets, 1, release=r))
             print(f"{TARGETS} targets against the {len(stars)} stars of {release}:", match)
@@ -91,7 +90,8 @@ def main(fraction=0.12):
     with scratch() as survey:
         write_inputs(survey.folder, float(fraction))
         beside_the_first_release(survey)
-        survey.run("work", allow_failure=True)
+        time_commands(survey, "work rv", "work candidates", "work uves", "release create dr1")
+        time_commands(survey, "release export dr1 --out files", "report dr1 --out site")
         time_fits(survey.folder)
         time_queries(survey.folder)
         time_corrections(survey)
