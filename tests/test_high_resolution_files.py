@@ -1,6 +1,7 @@
 """Files that hold one high-resolution spectrum."""
 
 import gzip
+import json
 
 import numpy as np
 import pandas as pd
@@ -82,7 +83,7 @@ def test_two_chips_become_one_spectrum_in_whichever_order_they_arrive_or_change(
         catalogue.run("ingest", "uves", name)
         assert catalogue.count("vac.spectra") == 1
     assert catalogue.value("SELECT cardinality(flux) FROM vac.spectrum_data") == len(pixels) - 9
-    assert len(catalogue.run("fit", "uvu_a.txt", "uvl_a.txt").out.splitlines()) == 2
+    assert len(json.loads(catalogue.run("fit", "uvu_a.txt", "uvl_a.txt", "--json").out)) == 1
 
 
 def test_mapping_table_names_the_stars(catalogue, survey):

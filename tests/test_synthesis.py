@@ -24,6 +24,7 @@ from fibrecat.core.spectrum import Spectrum
 from tests.departures import write_uniform_departures
 
 MARCS, GES = "marcs_apogee_solarscaled.mod.xz", "ges_atomic_4200-9200.turbospectrum.txt.xz"
+LINE_LISTS = ("vald_3400-6900.moog.txt.xz", GES, "mgh_exomol_4750-6850.kurucz.txt.gz")
 
 
 @pytest.fixture(scope="module")
@@ -156,7 +157,7 @@ def test_sme_engine_polishes_the_fit_and_records_nlte(physics, data, catalogue):
     sme = {
         "uves__engine": "sme",
         "uves__atmospheres": physics / MARCS,
-        "uves__line_lists": json.dumps([str(physics / GES)]),
+        "uves__line_lists": json.dumps([str(physics / name) for name in LINE_LISTS]),
         "uves__nlte": write_uniform_departures(catalogue.folder / "fe.grd", 10**-0.05),
     }
     catalogue.run("ingest", "uves", data / "uves/benchmark_text/UVES_18Sco.txt.gz")

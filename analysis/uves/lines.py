@@ -50,16 +50,16 @@ def measure_lines(fit: Fit, model: LineModel) -> Strengths:
     ivar = ivar * (model.windows.margin_kms[:WINDOW] >= reach)
     blur = _blur(state)
     blends = profiles.blends @ blur
+    blend_variance = (FLOOR + PER_BLEND * (1 - blends)) ** 2
     excess, trust, noisier = np.zeros(len(flux)), np.ones_like(flux), 1.0
     for number in range(ROUNDS):
         depth = profiles.depths(excess) @ blur
-        variance = (FLOOR + PER_BLEND * (1 - blends)) ** 2 + (PER_DEPTH * depth) ** 2
-        weight = ivar / (1 + ivar * variance)
+        weight = ivar / (1 + ivar * (blend_variance + (PER_DEPTH * depth) ** 2))
         scale, error, residual = _scale(flux, weight * trust / noisier**2, blends, depth)
-        misses = residual**2 * weight
-        trust = 1 / (1 + (misses / OUTLIER_SIGMAS**2) ** 2)
-        noisier, slope = _extra_noise(residual, weight, blur), profiles.growth(excess)[1]
+        misses, slope = residual**2 * weight, profiles.growth(excess)[1]
         if number < ROUNDS - 1:
+            trust = 1 / (1 + (misses / OUTLIER_SIGMAS**2) ** 2)
+            noisier = _extra_noise(residual, weight, blur)
             wanted = np.where(
                 scale > DETECTION_SIGMAS * error, scale, np.maximum(scale, 0) + LIMIT_SIGMAS * error
             )

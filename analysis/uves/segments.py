@@ -119,20 +119,19 @@ class Rebinner:
         good = spectrum.good & (width < GAP_PIXELS * self._pixel_kms)
         self._unit = float(np.median(np.abs(spectrum.flux[spectrum.good][::20]))) or 1.0
         ivar = np.minimum(self._unit / spectrum.flux_err, 1e4) ** 2
-        # Running sums of the width that has data, of the light, and of the inverse variance.
+        # The width that has data, the light and the inverse variance, and their running sums.
+        self._steps = np.array([width, spectrum.flux / self._unit * width, ivar])
+        self._steps[:, ~good] = 0
         self._sums = np.zeros((3, len(self._edges)))
-        for row, values in zip(
-            self._sums, (width, spectrum.flux / self._unit * width, ivar), strict=True
-        ):
-            np.cumsum(np.where(good, values, 0), dtype=float, out=row[1:])
+        np.cumsum(self._steps, axis=1, out=self._sums[:, 1:])
 
     def bins(self, velocity_kms: float, segments: Segments) -> tuple[Floats, Floats]:
         """Flux and inverse variance on the segments. Both are 0 in a bin that lacks data."""
         edges = segments.edges_kms + np.log1p(velocity_kms / C_KMS) * C_KMS
         place = np.interp(edges, self._edges, np.arange(len(self._edges), dtype=float))
         pixel = np.minimum(place.astype(int), len(self._edges) - 2)
-        before, after = self._sums.take(pixel, axis=1), self._sums.take(pixel + 1, axis=1)
-        running = before + (place - pixel) * (after - before)
+        running = self._sums.take(pixel, axis=1)
+        running += (place - pixel) * self._steps.take(pixel, axis=1)
         covered, light, information = np.diff(running).take(segments.lower_edges, axis=1)
         filled = covered > 0.99 * STEP_KMS
         return light / STEP_KMS * filled, information * filled
