@@ -26,7 +26,13 @@ class Columns:
 
     @classmethod
     def of_fits(cls, hdu: Any) -> "Columns":
-        values = cache(lambda i: hdu.data.field(i))
+        @cache
+        def values(place: int) -> Any:
+            # Text stays as bytes. Astropy would decode every row, and so read the whole file.
+            raw = (stored := hdu.data.view(np.ndarray))[stored.dtype.names[place]]
+            is_text = raw.dtype.kind == "S" and hdu.header["XTENSION"] == "BINTABLE"
+            return raw if is_text else hdu.data.field(place)
+
         return cls(fits_fields(hdu), values, [column.null for column in hdu.columns])
 
     @classmethod
