@@ -168,3 +168,9 @@ def test_fit_command_writes_json_a_table_and_a_plot(private, survey):
     assert (row["teff"], row["rv"]) == (pytest.approx(4700, abs=40), pytest.approx(30, abs=0.1))
     assert pd.read_csv(private.folder / "t.csv").teff[0] == pytest.approx(row["teff"])
     assert len(list((private.folder / "plots").glob("*.png"))) == 1
+
+
+def test_lumba_is_not_trusted_below_a_thousandth_of_the_suns_iron():
+    star = observe(Star.typical(4800, 1.5, -3.6), snr=300)
+    assert fit(star, recipe="lumba").flags & Flag.UNRELIABLE_REGION
+    assert fit(star).flags == 0

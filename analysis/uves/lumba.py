@@ -14,6 +14,7 @@ from fibrecat.analysis.uves.unknowns import INDEX, Priors
 from fibrecat.core.arrays import Floats, Mask
 
 ITERATIONS = (2, 20)
+LOWEST_FEH = -3.0  # below it, this recipe put CD −38 245 0.8 dex too high in [Fe/H]
 C_FRAC, E_FRAC, C_WT, PIXELS_AT_EACH_END = 0.2, 0.005, 3.0, 10
 SPIKE, SPIKE_SIGMAS = 0.2, 3.0  # of the continuum, and then so many times the noise
 

@@ -85,6 +85,8 @@ def summarise(
     per_logg = _of_free(covariance[INDEX["logg"]] / covariance[INDEX["logg"], INDEX["logg"]], fit)
     misfit, rotation = _misfit(fit, step, model), _rotation(fit, spectrum, covariance)
     doubts = spectrum.flags | flags(fit, spectrum, model, misfit, segments)
+    if settings.recipe == "lumba":
+        doubts |= Flag.UNRELIABLE_REGION.when(state["feh"] < lumba.LOWEST_FEH)
     elements = composition(fit, model, _of_labels(covariance, total), doubts)
     return Parameters(
         flags=doubts,
