@@ -180,7 +180,7 @@ TERMS = {
     "is_retired": Term("Whether work is no longer queued for it", "", _CODE),
     "settings": Term("Settings, as JSON"),
     "model_checksum": Term("SHA-256 of the stellar model", "", "meta.checksum"),
-    "physics": Term("LTE or NLTE", "", _CODE),
+    "physics": Term("LTE, NLTE or 3D NLTE", "", _CODE),
     "code_version": Term("Version of fibrecat", "", "meta.version;meta.software"),
     "libraries": Term("Versions of libraries, as JSON"),
     "created_at": Term("Time of creation", "", "time.creation"),

@@ -31,7 +31,9 @@ def from_desi(hdus: Any) -> Contents | None:
         return None
     targets = Columns.of_fits(table)
     kinds = targets.get("objtype")
-    chosen = np.arange(len(table.data)) if kinds is None else np.flatnonzero(kinds == "TGT")
+    chosen = np.arange(len(table.data))
+    if kinds is not None:
+        chosen = chosen[np.char.strip(kinds) == b"TGT"]
 
     def arm_of(arm: str, row: int) -> Pixels:
         flux, ivar = (as_floats(hdus[arm + name].data[row]) for name in ("FLUX", "IVAR"))
