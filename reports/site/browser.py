@@ -35,14 +35,11 @@ def write_browser(
     with as_file(files("plotly") / "package_data" / "plotly.min.js") as library:
         shutil.copy(library, data)
     shutil.copy(ASSETS / "browser.js", data)
-    table = mapped.round(DECIMALS)[
-        [*DECIMALS, "name", "ref_epoch", "flags", "is_candidate"]
-    ].assign(
-        source_id=mapped["source_id"].astype("string"),  # JavaScript's numbers would round them
-        neighbour=pd.Index(mapped["spectrum_id"]).get_indexer(
-            pd.Index(mapped["neighbour_spectrum_id"])
-        ),
-    )
+    shown = [*DECIMALS, "name", "ref_epoch", "flags", "is_candidate", "feh_is_limit"]
+    table = mapped.round(DECIMALS).reindex(columns=shown)
+    table["source_id"] = mapped["source_id"].astype("string")  # JavaScript would round numbers
+    places = pd.Index(mapped["spectrum_id"])
+    table["neighbour"] = places.get_indexer(pd.Index(mapped["neighbour_spectrum_id"]))
     about = {
         "wavelength": WINDOW.tolist(),
         "perFile": PER_FILE,

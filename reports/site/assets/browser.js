@@ -3,7 +3,8 @@
 
 const element = (id) => document.getElementById(id);
 const COLOUR_RANGES = { p_metal_poor: [0, 1], feh: [-2.5, 0.5], teff: [4000, 7000], logg: [1, 5], snr: [0, 60] };
-const CONFIG = { responsive: true, scrollZoom: true, displaylogo: false };
+// Some releases of Plotly offer to upload the data, unless told not to.
+const CONFIG = { responsive: true, scrollZoom: true, displaylogo: false, showSendToCloud: false };
 const spectrumFiles = new Map();
 let shown = [];
 let selected = null;
@@ -28,7 +29,7 @@ function ring() {
 
 function drawMap() {
   shown = filtered();
-  const column = (name) => Float32Array.from(shown, (i) => STARS[name][i]);
+  const column = (name) => Float32Array.from(shown, (i) => STARS[name][i] ?? NaN);
   const colour = element("colour").value;
   const [cmin, cmax] = COLOUR_RANGES[colour];
   const size = Math.max(3, Math.min(9, 300 / Math.sqrt(STARS.x.length)));
@@ -69,9 +70,10 @@ function describe(i) {
   const value = (name) => STARS[name][i] ?? "unknown";
   const flags = Object.keys(ABOUT.flags).filter((name) => STARS.flags[i] & ABOUT.flags[name]);
   const neighbour = STARS.neighbour[i];
+  const limit = STARS.feh_is_limit[i] ? "< " : "";
   return [
     `${STARS.name[i]}: P(metal-poor) ${value("p_metal_poor")}, G ${value("phot_g_mean_mag")}, S/N ${value("snr")}`,
-    `Teff ${value("teff")} K, log g ${value("logg")}, [Fe/H] ${value("feh")}, velocity ${value("rv")} km/s. ` +
+    `Teff ${value("teff")} K, log g ${value("logg")}, [Fe/H] ${limit}${value("feh")}, velocity ${value("rv")} km/s. ` +
       `Flags: ${flags.join(", ") || "none"}`,
     neighbour < 0 ? "No labelled neighbour." : `Nearest labelled: ${STARS.name[neighbour]}, [Fe/H] ${value("neighbour_feh")}`,
   ].join("\n");
@@ -119,7 +121,7 @@ function targetList(epoch) {
     const star = STARS.source_id[i] ?? (STARS.ra[i] === null ? i : `${STARS.ra[i].toFixed(4)} ${STARS.dec[i].toFixed(4)}`);
     if (!best.has(star) || STARS.snr[i] > STARS.snr[best.get(star)]) best.set(star, i);
   }
-  const columns = ["pmra", "pmdec", "phot_g_mean_mag", "p_metal_poor", "teff", "logg", "feh", "rv", "flags"];
+  const columns = ["pmra", "pmdec", "phot_g_mean_mag", "p_metal_poor", "teff", "logg", "feh", "rv", "flags", "feh_is_limit"];
   const rows = [...best.values()]
     .sort((a, b) => STARS.p_metal_poor[b] - STARS.p_metal_poor[a])
     .map((i) => {
