@@ -4,8 +4,10 @@ They use binary COPY. pg_dump writes numbers as text, has no checksum, and as bu
 """
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from psycopg import sql
 from fibrecat.core.errors import BadInputError, FibrecatError
 from fibrecat.core.files import atomically
 from fibrecat.core.parallel import usable_cores
-from fibrecat.db import dumps
+from fibrecat.db import dumps, pixels
 from fibrecat.db.archive import BLOCK_BYTES, Block, Reader, Writer, is_archive
 from fibrecat.db.connection import Connection, Database, revision, scalar
 from fibrecat.db.migrate import latest_revision
@@ -25,6 +27,11 @@ PART_BYTES, MOST_STREAMS = 64_000_000, 4
 IS_IN_USE = """SELECT EXISTS (TABLE store.inputs) OR EXISTS (TABLE store.releases)
                    OR EXISTS (TABLE store.gaia_tiles)"""
 CLEAR = "DROP SCHEMA IF EXISTS vac, store CASCADE;"
+COLUMNS = """SELECT quote_ident(attname), atttypid = 'real[]'::regtype FROM pg_attribute
+             WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum"""
+COPY_HEADER, COPY_TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
+Part = tuple[str, list[int], list[Block]]
+"""A table, which of its columns hold pixels, and blocks of whole rows."""
 # Each table in parts, as ranges of its pages.
 PARTS = """SELECT oid::regclass::text, first, first + step
            FROM pg_class, LATERAL (
@@ -66,25 +73,33 @@ def write_backup(database: Database, path: Path) -> None:
         os.fsync(file.fileno())
 
 
-def _copy_out(
-    database: Database, snapshot: str, writer: Writer, parts: list[Any]
-) -> list[tuple[str, list[Block]]]:
-    """Each part's table and blocks, all from one moment."""
+def _copy_out(database: Database, snapshot: str, writer: Writer, parts: list[Any]) -> list[Part]:
+    """All from one moment."""
     copied = []
     with database.connect_as_is() as connection:
+        fetch = pixels.as_stored if pixels.allow_stored(connection) else str
         connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
         connection.execute(sql.SQL("SET TRANSACTION SNAPSHOT {}").format(snapshot))
         for table, first, last in parts:
-            rows = f"SELECT * FROM {table} WHERE ctid >= '({first},0)' AND ctid < '({last},0)'"
-            blocks, pending = [], bytearray()
-            with connection.cursor().copy(f"COPY ({rows}) TO STDOUT (FORMAT binary)") as copy:
-                for row in copy:
-                    pending += row
-                    if len(pending) >= BLOCK_BYTES:
-                        blocks.append(writer.add(pending))
-                        pending.clear()
-            copied.append((table, [*blocks, *([writer.add(pending)] if pending else [])]))
+            columns = connection.execute(COLUMNS, [table]).fetchall()
+            values = ", ".join(fetch(name) if is_array else name for name, is_array in columns)
+            pages = f"ctid >= '({first},0)' AND ctid < '({last},0)'"
+            blocks = _blocks(connection, f"SELECT {values} FROM {table} WHERE {pages}")
+            arrays = [i for i, (_, is_array) in enumerate(columns) if is_array]
+            copied.append((table, arrays, [writer.add(rows) for rows in blocks if rows]))
     return copied
+
+
+def _blocks(connection: Connection, query: str) -> Iterator[bytearray]:
+    """Whole rows of binary COPY, without its header and trailer."""
+    with connection.cursor().copy(f"COPY ({query}) TO STDOUT (FORMAT binary)") as copy:
+        pending = bytearray(copy.read()[len(COPY_HEADER) :])
+        for row in copy:
+            if len(pending) >= BLOCK_BYTES:
+                yield pending
+                pending = bytearray()
+            pending += row
+    yield pending[: -len(COPY_TRAILER)]
 
 
 def restore_backup(database: Database, path: Path) -> None:
@@ -96,16 +111,17 @@ def restore_backup(database: Database, path: Path) -> None:
         if is_migrated and scalar(connection, IS_IN_USE):
             raise FibrecatError("The database already holds a catalogue. Use an empty one.")
         if is_archive(path):
+            takes_stored = pixels.allow_stored(connection)
             with Reader(path) as reader, connection.transaction():
                 if is_migrated:
                     connection.execute(CLEAR)
-                _load(connection, reader)
+                _load(connection, reader, takes_stored)
         else:
             dumps.replay(database, path, CLEAR.encode() if is_migrated else b"")
         connection.execute("ANALYZE")
 
 
-def _load(connection: Connection, reader: Reader) -> None:
+def _load(connection: Connection, reader: Reader, takes_stored: bool) -> None:
     contents = reader.contents
     if contents["revision"] > latest_revision():
         raise FibrecatError(f"The backup has schema {contents['revision']}. Update fibrecat.")
@@ -116,10 +132,16 @@ def _load(connection: Connection, reader: Reader) -> None:
 
     connection.execute("SET LOCAL check_function_bodies = off")
     define(after_rows=False)
-    for table, blocks in contents["rows"]:
+    for table, arrays, places in contents["rows"]:
+        blocks = starmap(reader.block, places)
+        if arrays:
+            pixels.insert(connection, table, blocks, arrays, takes_stored)
+            continue
         with connection.cursor().copy(f"COPY {table} FROM STDIN (FORMAT binary)") as copy:
+            copy.write(COPY_HEADER)
             for block in blocks:
-                copy.write(reader.block(*block))
+                copy.write(block)
+            copy.write(COPY_TRAILER)
     define(after_rows=True)
     if contents["revision"] == latest_revision():  # or else the upgrade makes it
         create_vac(connection)

@@ -25,13 +25,20 @@ _DTYPES = {postgres.types[name].oid: "float64" for name in ("float4", "float8", 
 _DTYPES |= {postgres.types[name].oid: "Int64" for name in ("int2", "int4", "int8")}
 
 
+def array_bytes(values: Floats) -> memoryview:
+    """A `real[]` in PostgreSQL's binary format."""
+    data = np.empty(_HEADER.size + len(values) * _ELEMENT.itemsize, np.uint8)
+    _HEADER.pack_into(data.data, 0, 1, 0, _REAL.oid, len(values), 1)
+    elements = data[_HEADER.size :].view(_ELEMENT)
+    elements["size"], elements["value"] = 4, values
+    return data.data
+
+
 class _ArrayDumper(Dumper):
     format, oid = Format.BINARY, _REAL.array_oid
 
-    def dump(self, obj: Floats) -> bytes:
-        elements = np.empty(len(obj), _ELEMENT)
-        elements["size"], elements["value"] = 4, obj
-        return _HEADER.pack(1, 0, _REAL.oid, len(obj), 1) + elements.tobytes()
+    def dump(self, obj: Floats) -> memoryview:
+        return array_bytes(obj)
 
 
 class _ArrayLoader(Loader):

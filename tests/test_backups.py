@@ -1,4 +1,5 @@
 import re
+import secrets
 import socket
 import subprocess
 from pathlib import Path
@@ -52,6 +53,31 @@ def test_restored_schemas_are_defined_as_pg_dump_sees_the_originals(worked, serv
         "SELECT sum(pg_table_size(oid)) FROM pg_class WHERE relname = 'spectrum_data'"
     )
     assert (worked.folder / "b.dump").stat().st_size < 1.5 * float(size)
+
+
+ODD_ARRAYS = ["{}", "{1,NULL}", "{{1,2},{3,4}}", "[0:1]={1,2}", "{-0,NaN,1e-45,Infinity}"]
+
+
+def test_arrays_pass_unchanged_between_superusers_and_mere_owners(worked, server):
+    owned, role = server.catalogue(None), f"owner_{secrets.token_hex(4)}"
+    with owned.database.connect_as_is() as connection:
+        name = connection.info.dbname
+        connection.execute(f"CREATE ROLE {role}; ALTER DATABASE {name} OWNER TO {role}")
+        connection.execute(f"ALTER DATABASE {name} SET role = {role}")
+    with worked.database.connect() as connection:
+        add = "INSERT INTO store.grids (checksum, wavelength) VALUES ('odd', %s::real[])"
+        connection.cursor().executemany(add, [[array] for array in ODD_ARRAYS])
+
+    def arrays(catalogue):
+        tables = "store.grids", "store.spectrum_data"
+        return [catalogue.value(f"SELECT array_agg(t::text ORDER BY t) FROM {t} t") for t in tables]
+
+    copy, second_copy = server.catalogue(None), server.catalogue(None)
+    for source, target in [(worked, copy), (copy, owned), (owned, second_copy)]:
+        source.run("db", "backup", target.folder / "b.dump")
+        target.run("db", "restore", "b.dump")
+        assert arrays(target) == arrays(worked)
+    assert owned.value("SELECT current_setting('is_superuser')") == "off"
 
 
 @pytest.fixture(scope="module")

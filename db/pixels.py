@@ -1,0 +1,105 @@
+"""Arrays of pixels in a backup, as the server stores them.
+
+To send or receive an array, the server calls a function for each number, which takes far longer
+than all else. A superuser, as on the embedded server, may handle the stored bytes instead. Any
+user can restore any backup: without the privilege, the bytes are converted on the way.
+"""
+
+import struct
+from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+from psycopg import errors, postgres
+from psycopg.adapt import Dumper
+from psycopg.pq import Format
+
+from fibrecat.db.bulk import array_bytes
+from fibrecat.db.connection import Connection, scalar
+
+_DEFINE = """
+    CREATE FUNCTION pg_temp.bytes_of(real[], integer, integer) RETURNS bytea
+    LANGUAGE internal STRICT AS 'bytea_substr';
+    CREATE FUNCTION pg_temp.array_of(bytea) RETURNS real[]
+    LANGUAGE internal STRICT AS 'byteasend'"""
+_HEADER = struct.Struct("<5i")  # dimensions, place of NULLs, element type, length, first index
+_REAL, _PIXEL_BYTES, _EVERYTHING = postgres.types["float4"].oid, 4, 1 << 30
+_COUNT, _SIZE = struct.Struct(">h"), struct.Struct(">i")
+Row = list[memoryview | None]
+
+
+class _Verbatim(Dumper):
+    """For a value that is in binary format already. The server infers its type."""
+
+    format = Format.BINARY
+
+    def dump(self, obj: memoryview) -> memoryview:
+        return obj
+
+
+def _header(length: int) -> bytes:
+    """How a plain array is stored. No array that COPY sends starts like that."""
+    return _HEADER.pack(1, 0, _REAL, length, 1)
+
+
+def _is_stored(value: memoryview) -> bool:
+    length, rest = divmod(len(value) - _HEADER.size, _PIXEL_BYTES)
+    return length > 0 and not rest and value[: _HEADER.size] == _header(length)
+
+
+def allow_stored(connection: Connection) -> bool:
+    """Whether this session can handle stored bytes from now on. Not for use in a transaction."""
+    try:
+        connection.execute(_DEFINE)
+    except (errors.InsufficientPrivilege, errors.ReadOnlySqlTransaction):
+        return False
+    query = "SELECT pg_temp.bytes_of('{0}', 1, %s)"
+    return bool(scalar(connection, query, _HEADER.size) == _header(1))  # unless big-endian
+
+
+def as_stored(column: str) -> str:
+    """SQL for the stored bytes of a plain `real[]`, and for what COPY would send of any other."""
+    pattern = _header(-1).hex().replace("ffffffff", "________")  # of any length
+    head, whole = (f"pg_temp.bytes_of({column}, 1, {n})" for n in (_HEADER.size, _EVERYTHING))
+    is_plain = f"encode({head}, 'hex') LIKE '{pattern}'"
+    return f"CASE WHEN {is_plain} THEN {whole} ELSE array_send({column}) END"
+
+
+def insert(
+    connection: Connection,
+    table: str,
+    blocks: Iterable[memoryview],
+    arrays: Collection[int],
+    takes_stored: bool,
+) -> None:
+    """Add rows of binary COPY, whose columns `arrays` may hold stored bytes."""
+
+    def placed(row: Row) -> tuple[str, Row]:
+        places = ["%b"] * len(row)
+        for i in arrays:
+            if (value := row[i]) and _is_stored(value):
+                if takes_stored:
+                    places[i] = "pg_temp.array_of(%b)"
+                else:
+                    row[i] = array_bytes(np.frombuffer(value, "<f4", offset=_HEADER.size))
+        return ", ".join(places), row
+
+    cursor = connection.cursor()
+    cursor.adapters.register_dumper(memoryview, _Verbatim)
+    rows = (placed(row) for block in blocks for row in _rows(block))
+    for places, alike in groupby(rows, itemgetter(0)):
+        cursor.executemany(f"INSERT INTO {table} VALUES ({places})", (row for _, row in alike))
+
+
+def _rows(block: memoryview) -> Iterator[Row]:
+    at = 0
+    while at < len(block):
+        (count,) = _COUNT.unpack_from(block, at)
+        at += _COUNT.size
+        row: Row = []
+        for _ in range(count):
+            (size,) = _SIZE.unpack_from(block, at)
+            at += _SIZE.size + max(size, 0)
+            row.append(None if size < 0 else block[at - size : at])
+        yield row
