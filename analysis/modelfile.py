@@ -12,6 +12,7 @@ from fibrecat.core.files import atomically
 
 SHIPPED = Path(__file__).parent / "models"
 LOW_RESOLUTION, HIGH_RESOLUTION = SHIPPED / "lowres.npz", SHIPPED / "highres.npz"
+GALAXY = SHIPPED / "galaxy.npz"
 
 
 def save(path: Path, about: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:

@@ -20,7 +20,7 @@ class Job(Protocol):
 
 
 class BatchJob(Job, Protocol):
-    """Analyses each spectrum, or each star's `Visits`, apart from all the others."""
+    """Analyses each spectrum, or each `Star`, apart from all the others."""
 
     def batch_size(self, settings: Settings, /) -> int: ...
 

@@ -10,6 +10,7 @@ from fibrecat.analysis import zero_points
 from fibrecat.analysis.candidates import job as candidates
 from fibrecat.analysis.protocols import BatchJob, FitJob, Job, SurveyJob
 from fibrecat.analysis.rv import job as rv
+from fibrecat.analysis.stars import job as stars
 from fibrecat.analysis.uves import gravities
 from fibrecat.analysis.uves import job as uves
 from fibrecat.core.checksums import file_checksum, fingerprint
@@ -120,6 +121,7 @@ ANALYSES: dict[str, Analysis] = {
         Fitter(
             "uves", uves, Resolution.HIGH, "uves_parameters", (zero_points.update, gravities.update)
         ),
+        InBatches("stars", stars, None, "stars", unit=Unit.STAR),
     )
 }
 FITTERS = {a.resolution: a for a in ANALYSES.values() if isinstance(a, Fitter)}

@@ -13,12 +13,13 @@ import psycopg
 from fibrecat.analysis.registry import ANALYSES, InBatches
 from fibrecat.core.errors import describe
 from fibrecat.core.settings import Settings
-from fibrecat.db import queue
+from fibrecat.db import queue, versions
 from fibrecat.db.bulk import copy_in
 from fibrecat.db.connection import Connection, Database
 from fibrecat.db.patience import patiently
 from fibrecat.db.queue import Claimant, Unit
-from fibrecat.db.spectra import load_spectra, load_visits
+from fibrecat.db.spectra import load_spectra
+from fibrecat.db.stars import load_stars
 
 IDLE_S = 0.05
 
@@ -78,15 +79,16 @@ def _process(
 ) -> None:
     """If a batch breaks, its halves are tried, until the unit at fault stands alone."""
     connection, analysis = claimant.connection, order.analysis
-    load = load_spectra if analysis.unit is Unit.SPECTRUM else load_visits
+    load = load_spectra if analysis.unit is Unit.SPECTRUM else load_stars
     try:
         units = load(
             connection, batch, with_coverage=analysis.section(order.settings).needs_coverage
         )
+        found = {unit_id: unit for unit_id, unit in zip(batch, units, strict=True) if unit}
         with _deadline(order.settings.work.timeout_s):
-            results = dict(zip(batch, analyse(units), strict=True))
+            results = dict(zip(found, analyse([*found.values()]) if found else (), strict=True))
         with connection.transaction():
-            if ours := sorted(claimant.finish(batch)):
+            if ours := sorted(claimant.finish(batch) & set(results)):
                 _store(connection, order, {unit_id: results[unit_id] for unit_id in ours})
     except psycopg.OperationalError:
         raise
@@ -118,7 +120,7 @@ def _store(connection: Connection, order: Order, results: dict[int, Any]) -> Non
                 c: [getattr(row, c) for row in rows] for c in vars(rows[0]) if c not in details
             }
             copy_in(connection, f"store.{name}", {unit.key: ids, **columns}, version=order.version)
-    if unit is Unit.SPECTRUM:
+    if unit is Unit.SPECTRUM and versions.current(connection, order.name) == order.version:
         queue.touch_stars_of(connection, list(results))
 
 

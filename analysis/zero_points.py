@@ -16,6 +16,7 @@ from fibrecat.analysis.offsets import (
 )
 from fibrecat.core.flags import ONLY_PARAMETERS
 from fibrecat.core.progress import say
+from fibrecat.db import queue
 from fibrecat.db.bulk import copy_in
 from fibrecat.db.connection import Connection
 
@@ -31,6 +32,7 @@ def update(connection: Connection, table: str, version: int) -> None:
                     AND r.rv IS NOT NULL)"""
     references = _references(connection, visits, version)
     repeats = _repeats(connection, visits, version)
+    applied = _applied(connection, version)
     chosen = [row[0] for row in connection.execute("TABLE store.reference_surveys")]
     connection.execute("DELETE FROM store.survey_offsets WHERE version = %s", [version])
     earlier = connection.execute(
@@ -48,6 +50,16 @@ def update(connection: Connection, table: str, version: int) -> None:
         for survey, offset in offsets.items():
             row = {"version": version, "survey": survey, **asdict(offset)}
             copy_in(connection, "store.survey_offsets", keys, **row)
+    if changed := [instrument for instrument, *_ in applied ^ _applied(connection, version)]:
+        query = "SELECT spectrum_id FROM vac.spectra WHERE instrument = ANY(%s)"
+        queue.touch_stars_of(connection, [row[0] for row in connection.execute(query, [changed])])
+
+
+def _applied(connection: Connection, version: int) -> set[Any]:
+    """What stars' velocities rest on."""
+    query = """SELECT instrument, zero_point, zero_point_err, error_floor FROM store.zero_points
+               WHERE version = %s AND coalesce(zero_point, error_floor) IS NOT NULL"""
+    return set(connection.execute(query, [version]))
 
 
 def _references(

@@ -90,7 +90,8 @@ def main(fraction=0.12):
     with scratch() as survey:
         write_inputs(survey.folder, float(fraction))
         beside_the_first_release(survey)
-        time_commands(survey, "work rv", "work candidates", "work uves", "release create dr1")
+        time_commands(survey, "work rv", "work candidates", "work uves", "work stars")
+        time_commands(survey, "release create dr1")
         time_commands(survey, "release export dr1 --out files", "report dr1 --out site")
         time_fits(survey.folder)
         time_queries(survey.folder)

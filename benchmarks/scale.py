@@ -35,6 +35,7 @@ COPIES = {
     "uves_parameters": SPECTRUM,
     "abundances": SPECTRUM,
     "candidates": SPECTRUM,
+    "stars": SOURCE,
 }
 
 
@@ -43,7 +44,7 @@ def time_commands(catalogue, *commands, **settings):
         print(f"{command}: {catalogue.run(*command.split(), **settings)}", flush=True)
 
 
-def write_inputs(folder, fraction):
+def write_inputs(folder, fraction, high=True):
     rng, stars, low = np.random.default_rng(0), int(STARS * fraction), int(LOW * fraction)
     gaia = pd.DataFrame({name: rng.uniform(*span, 10 * stars) for name, span in SPANS.items()})
     gaia.insert(0, "source_id", gaia.index + 1)
@@ -51,7 +52,7 @@ def write_inputs(folder, fraction):
     gaia[: stars // 10].to_csv(folder / "targets.csv", index=False)
     truth = write_spectrum_table(folder / "low.fits", low, 0, gaia.iloc[np.arange(low) % stars])
     truth[::10].to_csv(folder / "labels.csv", index=False)
-    write_flames_spectra(folder / "uves", int(HIGH * fraction))
+    write_flames_spectra(folder / "uves", int(HIGH * fraction * high))
 
 
 def time_ingest_and_work(catalogue):
@@ -67,6 +68,7 @@ def time_ingest_and_work(catalogue):
         "work rv",
         "work candidates",
         "work uves",
+        "work stars",
         "fit uves/0.fits",
         f"fit {DATA}/lowres/native/spec-55859-F5902_sp03-232.fits.gz",
         "models show",

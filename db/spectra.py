@@ -28,14 +28,6 @@ class Origin:
     is_export: bool = False
 
 
-@dataclass(frozen=True)
-class Visits:
-    """A star's current spectra."""
-
-    source_id: int
-    spectra: list[Spectrum]
-
-
 def store_spectra(
     connection: Connection,
     spectra: Sequence[Spectrum],
@@ -145,13 +137,3 @@ def load_spectra(
         )
         for grid_id, flux, flux_err, coverage, frame, resolution, name, source_id, *scalars in rows
     ]
-
-
-def load_visits(
-    connection: Connection, source_ids: Sequence[int], *, with_coverage: bool = False
-) -> list[Visits]:
-    query = """SELECT spectrum_id FROM vac.spectra WHERE source_id = ANY(%s::bigint[])
-               ORDER BY mjd, name"""
-    ids = [row[0] for row in connection.execute(query, [list(source_ids)])]
-    spectra = load_spectra(connection, ids, with_coverage=with_coverage)
-    return [Visits(star, [s for s in spectra if s.source_id == star]) for star in source_ids]

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from psycopg import sql
 
-from fibrecat.core.flags import ONLY_PARAMETERS
+from fibrecat.core.flags import ONLY_PARAMETERS, Flag
 
 
 @cache
@@ -13,5 +13,8 @@ def statement(name: str, schema: str = "vac") -> sql.Composed:
     """The text of `db/sql/NAME.sql`, for `vac` or for a release's schema."""
     text = (files("fibrecat.db") / "sql" / f"{name}.sql").read_text(encoding="utf-8")
     return sql.SQL(text).format(
-        schema=sql.Identifier(schema), spoils_velocity=sql.Literal(~int(ONLY_PARAMETERS))
+        schema=sql.Identifier(schema),
+        spoils_velocity=sql.Literal(~int(ONLY_PARAMETERS)),
+        provisional=sql.Literal(int(Flag.PROVISIONAL)),
+        visits=statement("visits", schema) if name == "stars" else None,
     )

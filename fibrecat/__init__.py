@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from fibrecat.api.catalogue import Catalogue
     from fibrecat.api.fitting import Fit, fit, fit_all, fit_files
-    from fibrecat.api.models import build_models, describe_models
+    from fibrecat.api.models import build_galaxy, build_models, describe_models
     from fibrecat.api.spectra import read
     from fibrecat.core.errors import BadInputError, FibrecatError, IncompleteError, UsageError
     from fibrecat.core.flags import Flag
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.catalogue": ("Catalogue",),
     "api.fitting": ("Fit", "fit", "fit_all", "fit_files"),
-    "api.models": ("build_models", "describe_models"),
+    "api.models": ("build_galaxy", "build_models", "describe_models"),
     "api.spectra": ("read",),
     "core.errors": ("BadInputError", "FibrecatError", "IncompleteError", "UsageError"),
     "core.flags": ("Flag",),
@@ -33,6 +33,7 @@ __all__ = [
     "IncompleteError",
     "Spectrum",
     "UsageError",
+    "build_galaxy",
     "build_models",
     "describe_models",
     "fit",

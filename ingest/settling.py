@@ -41,6 +41,8 @@ def settle(connection: Connection, *, relink: bool = False) -> None:
         shown = connection.execute(statement("show"), {"ids": touched}, prepare=False)
         shifts = [*dropped, *(Shift(*row) for row in shown)]
         _follow(connection, shifts, [link for link in relinked if link.is_current], sources)
+        if relink:
+            queue.touch_stars_of(connection, None)
         if sources or relink:
             changes.count(connection, Part.GAIA)
 

@@ -91,7 +91,7 @@ class Catalogue:
     def mapped(self, most: int) -> pd.DataFrame:
         """Every candidate and labelled spectrum comes before any other is left out."""
         stars = self._read(
-            """SELECT spectrum_id, c.name, c.source_id, x, y, c.p_metal_poor, is_candidate,
+            """SELECT spectrum_id, c.name, c.source_id, x, y, c.p_metal_poor, c.is_candidate,
                       c.flags, neighbour_spectrum_id, neighbour_feh,
                       coalesce(g.ra, s.ra) AS ra, coalesce(g.dec, s.dec) AS "dec", ref_epoch, pmra,
                       pmdec, phot_g_mean_mag, ref_teff, ref_logg, ref_feh
@@ -101,7 +101,7 @@ class Catalogue:
                                  avg(feh) AS ref_feh
                           FROM spectrum_labels JOIN labels USING (label_id)
                           GROUP BY spectrum_id) AS l USING (spectrum_id)
-               ORDER BY is_candidate DESC, ref_feh IS NULL, hashint8(spectrum_id) LIMIT %s""",
+               ORDER BY c.is_candidate DESC, ref_feh IS NULL, hashint8(spectrum_id) LIMIT %s""",
             max(most, 2 * self.counts["metal-poor candidates"]),
         )
         # An older release has fewer labels, so the fits come with whatever columns they have.

@@ -99,7 +99,7 @@ def test_units_ucds_and_checksums_are_in_the_files(exported):
     pmra = pyarrow.parquet.read_schema(out / "stars.parquet").field("pmra")
     assert pmra.metadata[b"unit"] == b"mas/yr"
     manifest = json.loads((out / "manifest.json").read_text())
-    assert (manifest["files"]["stars.csv"]["rows"], len(manifest["versions"])) == (48, 3)
+    assert (manifest["files"]["stars.csv"]["rows"], len(manifest["versions"])) == (48, 4)
     assert "ESA/Gaia/DPAC" in manifest["gaia_credit"]
     assert max(map(len, (out / "ReadMe").read_text().splitlines())) <= 80
 

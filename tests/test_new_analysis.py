@@ -27,7 +27,7 @@ class Job:
         return 10
 
     def analyser(self, _):
-        return lambda stars: [Tally(len(star.spectra)) for star in stars]
+        return lambda stars: [Tally(len(star.visits)) for star in stars]
 
 
 @pytest.fixture
@@ -43,14 +43,14 @@ def tallied(worked, monkeypatch, in_process):
 def test_star_is_analysed_once_and_again_when_its_spectra_change(tallied, survey):
     star = survey.stars.source_id[0]
     visits = f"SELECT visits FROM store.counted WHERE source_id = {star}"
-    assert "tally version 4: 48 done" in tallied.run("work").err
-    assert "tally version 4: 0 done" in tallied.run("work").err
+    assert "tally version 5: 48 done" in tallied.run("work").err
+    assert "tally version 5: 0 done" in tallied.run("work").err
     assert tallied.value(visits) == 2
 
     write_random_table(tallied.folder / "t.fits", 1, source_id=[star])
     tallied.run("ingest", "spectra", "t.fits")
     assert "1 for tally" in tallied.run("release", "create", "early", status=1).err
-    assert "tally version 4: 1 done" in tallied.run("work").err
+    assert "tally version 5: 1 done" in tallied.run("work").err
     assert (tallied.value(visits), tallied.count("store.counted")) == (3, 48)
 
     tallied.run("withdraw", "t.fits", "--reason", "clouds")

@@ -31,7 +31,7 @@ def test_changed_setting_makes_a_version_and_adopt_goes_back(worked):
     assert "not current" in worked.run("work", "rv", "--trial", rv__method="CCF").err
     assert worked.value(SHOWN) == 1
     worked.run("work", "rv", rv__method="ccf")
-    assert worked.value(SHOWN) == 4
+    assert worked.value(SHOWN) == 5
     assert worked.table(old).equals(before)
     assert "pending: 96 for candidates" in worked.run("release", "create", "mixed", status=1).err
 
@@ -76,9 +76,9 @@ def test_long_lived_worker_refuses_a_model_that_was_replaced_after_it_loaded(wor
     drain(order)
     with zipfile.ZipFile(model, "a") as archive:
         archive.comment = b"built again"
-    assert "rv version 4: 96 done" in worked.call("work", "rv", "--trial", rv__model=model).err
+    assert "rv version 5: 96 done" in worked.call("work", "rv", "--trial", rv__model=model).err
     with pytest.raises(FibrecatError, match="Restart the workers"):
-        drain(replace(order, version=4))
+        drain(replace(order, version=5))
 
 
 def test_planner_knows_of_new_rows_as_soon_as_a_command_ends(worked):
@@ -93,12 +93,12 @@ def test_planner_knows_of_new_rows_as_soon_as_a_command_ends(worked):
 def test_two_folders_with_other_settings_do_not_take_turns(worked, in_process):
     assert "now current, in place of version 1" in worked.run("work", "rv", rv__method="ccf").err
     for _ in range(2):
-        assert "not current, because version 4 is newer" in worked.run("work", "rv").err
-        assert worked.value(SHOWN) == 4
+        assert "not current, because version 5 is newer" in worked.run("work", "rv").err
+        assert worked.value(SHOWN) == 5
         assert "current" not in worked.run("work", "rv", rv__method="ccf").err
 
 
-@pytest.mark.parametrize(("failing", "shown"), [(96, 1), (5, 1), (1, 4)])
+@pytest.mark.parametrize(("failing", "shown"), [(96, 1), (5, 1), (1, 5)])
 def test_version_that_fails_where_the_current_one_succeeded_is_not_promoted(
     worked, in_process, monkeypatch, failing, shown
 ):
@@ -114,27 +114,27 @@ def test_version_that_fails_where_the_current_one_succeeded_is_not_promoted(
     assert (worked.value(SHOWN), worked.count("vac.stars WHERE rv IS NULL") < 5) == (shown, True)
     assert (f"fails on {failing} of the 96" in said) == (shown == 1)
     if shown == 1:
-        worked.run("versions", "adopt", 4)
-        worked.run("work", "candidates")
+        worked.run("versions", "adopt", 5)
+        worked.run("work", "candidates", "stars")
         assert "failed" in worked.run("release", "create", "empty", status=1).err
 
 
 def test_retired_version_gets_no_more_work_until_it_is_adopted(worked, in_process):
     worked.run("work", "rv", "--trial", rv__method="ccf")
     assert "is current" in worked.run("versions", "retire", 1, status=2).err
-    worked.run("versions", "retire", 4)
+    worked.run("versions", "retire", 5)
     write_random_table(worked.folder / "t.fits", 3)
     worked.run("ingest", "spectra", "t.fits")
-    assert worked.count("store.queue WHERE version = 4") == 0
+    assert worked.count("store.queue WHERE version = 5") == 0
     assert "it is retired" in worked.run("work", "rv", rv__method="ccf").err
-    assert worked.count("vac.all_radial_velocities WHERE version = 4") == 96
-    assert "3 spectra have no row" in worked.run("versions", "adopt", 4).err
+    assert worked.count("vac.all_radial_velocities WHERE version = 5") == 96
+    assert "3 spectra have no row" in worked.run("versions", "adopt", 5).err
 
 
 def test_edited_source_makes_no_version_but_a_raised_revision_does(worked, in_process, monkeypatch):
     monkeypatch.setattr(registry, "_source_checksum", lambda: "a comment")
     worked.run("work")
-    assert worked.count("vac.versions") == 3
+    assert worked.count("vac.versions") == 4
     monkeypatch.setattr(rv_job, "REVISION", rv_job.REVISION + 1)
     worked.run("work", "rv")
-    assert worked.value("SELECT source_checksum FROM vac.versions WHERE version = 4") == "a comment"
+    assert worked.value("SELECT source_checksum FROM vac.versions WHERE version = 5") == "a comment"

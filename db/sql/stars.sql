@@ -1,53 +1,41 @@
 -- One row for each Gaia source with a spectrum among `spectra`. LATERAL keeps look-ups on indexes.
 -- A release runs this same query over its own tables, so that its stars agree with its spectra.
+-- A star's own row `t` shows only while it rests on just those. Until then `v` stands in.
 SELECT g.source_id, g.gaia_release, g.ref_epoch, g.ra, g.ra_err, g.dec, g.dec_err, g.pmra,
        g.pmra_err, g.pmdec, g.pmdec_err, g.parallax, g.parallax_err, g.ruwe, g.phot_g_mean_mag,
-       g.bp_rp, v.n_spectra, v.snr, v.n_rv, v.rv::real,
-       -- Visits that disagree widen the error. The part that they share does not average down.
-       sqrt(greatest(1, v.chi2 / v.dof) * v.own_variance + v.shared_err ^ 2)::real AS rv_err,
-       -- χ² beyond its 99.9th percentile (Wilson & Hilferty 1931)
-       v.chi2 > v.dof * (1 - 2 / (9 * v.dof) + 3.09 * sqrt(2 / (9 * v.dof))) ^ 3 AS rv_variable,
-       v.teff, v.teff_err, v.logg, v.logg_err, v.feh, v.feh_err, v.parameter_origin, v.p_metal_poor,
-       v.feh_is_limit
-FROM store.gaia_sources AS g, LATERAL (
-    WITH visits AS MATERIALIZED (
-        SELECT s.snr, s.resolution, c.p_metal_poor, f.*, z.zero_point, z.zero_point_err,
-               f.rv_stat_err ^ 2 + coalesce(z.error_floor, 0) ^ 2 AS own,
-               f.rv_err ^ 2 - f.rv_stat_err ^ 2 AS shared
-        FROM {schema}.spectra AS s LEFT JOIN LATERAL (
-            SELECT 'rv' AS parameter_origin, version, flags, rv, rv_err, rv_stat_err,
-                   teff, teff_err, logg, logg_err, feh, feh_err, feh_is_limit
-            FROM store.radial_velocities WHERE spectrum_id = s.spectrum_id AND s.resolution = 'low'
-             AND version = (SELECT version FROM store.versions WHERE analysis = 'rv' AND is_current)
-            UNION ALL
-            SELECT 'uves', version, flags, rv, rv_err, rv_stat_err,
-                   teff, teff_err, logg, logg_err, feh, feh_err, false
-            FROM store.uves_parameters WHERE spectrum_id = s.spectrum_id AND s.resolution = 'high'
-             AND version = (SELECT version FROM store.versions WHERE analysis = 'uves' AND is_current)
-        ) AS f ON true
-        LEFT JOIN store.candidates AS c ON c.spectrum_id = s.spectrum_id
-              AND c.run_id = (SELECT max(run_id) FROM store.candidate_runs
-                              JOIN store.versions USING (version) WHERE is_current)
-        LEFT JOIN store.zero_points AS z ON (z.instrument, z.version) = (s.instrument, f.version)
-        WHERE s.source_id = g.source_id
-    ), combined AS (
-        SELECT count(*)::integer AS n_spectra, max(snr) AS snr, count(weight)::integer AS n_rv,
-               sum(weight * velocity) / sum(weight) AS rv,
-               sum(weight * velocity ^ 2) - sum(weight * velocity) ^ 2 / sum(weight) AS chi2,
-               nullif(greatest(count(weight) - 1, 0), 0)::float8 AS dof,
-               sum(weight ^ 2 * own) / sum(weight) ^ 2 AS own_variance,
-               sum(weight * sqrt(shared + coalesce(zero_point_err, 0) ^ 2)) / sum(weight) AS shared_err
-        FROM visits, LATERAL (
-            SELECT rv::float8 - coalesce(zero_point, 0) AS velocity,
-                   CASE WHEN rv IS NOT NULL AND flags & {spoils_velocity} = 0
-                        THEN 1 / (own + shared) END AS weight) AS weighted
-    ), best AS (
-        SELECT teff, teff_err, logg, logg_err, feh, feh_err, feh_is_limit, parameter_origin
-        FROM visits WHERE flags = 0 ORDER BY resolution = 'high' DESC, snr DESC LIMIT 1
-    ), best_mapped AS (
-        SELECT p_metal_poor FROM visits WHERE p_metal_poor IS NOT NULL ORDER BY snr DESC LIMIT 1
-    )
-    SELECT * FROM combined LEFT JOIN best ON true LEFT JOIN best_mapped ON true
-) AS v
+       g.bp_rp,
+       coalesce(t.n_spectra, v.n_spectra) AS n_spectra, coalesce(t.snr, v.snr) AS snr,
+       coalesce(t.n_rv, v.n_rv) AS n_rv, coalesce(t.rv, v.rv) AS rv,
+       coalesce(t.rv_err, v.rv_err) AS rv_err,
+       coalesce(t.rv_variable, v.rv_variable) AS rv_variable, coalesce(t.teff, v.teff) AS teff,
+       coalesce(t.teff_err, v.teff_err) AS teff_err, coalesce(t.logg, v.logg) AS logg,
+       coalesce(t.logg_err, v.logg_err) AS logg_err, coalesce(t.feh, v.feh) AS feh,
+       coalesce(t.feh_err, v.feh_err) AS feh_err,
+       coalesce(t.parameter_origin, v.parameter_origin) AS parameter_origin,
+       coalesce(t.p_metal_poor, mapped.p_metal_poor) AS p_metal_poor,
+       coalesce(t.is_candidate, mapped.is_candidate) AS is_candidate,
+       coalesce(t.feh_is_limit, v.feh_is_limit) AS feh_is_limit, t.c_fe_is_limit,
+       t.alpha_fe, t.alpha_fe_err, t.c_fe, t.c_fe_err, t.distance, t.distance_err, t.a_g, t.a_g_err,
+       t.mass, t.mass_err, t.v_r, t.v_r_err, t.v_phi, t.v_phi_err, t.v_z, t.v_z_err, t.l_z,
+       t.l_z_err, t.energy, t.energy_err, t.eccentricity, t.eccentricity_err, t.z_max, t.z_max_err,
+       coalesce(t.flags, {provisional}) AS flags, t.version
+FROM store.gaia_sources AS g LEFT JOIN LATERAL (
+    SELECT * FROM store.stars AS t
+    WHERE t.source_id = g.source_id
+      AND version = (SELECT version FROM store.versions WHERE analysis = 'stars' AND is_current)
+      AND n_spectra = (SELECT count(*) FROM {schema}.spectra WHERE source_id = g.source_id)
+      AND NOT EXISTS (SELECT FROM store.queue WHERE (version, unit_id) = (t.version, g.source_id))
+      AND NOT EXISTS (SELECT FROM store.failures WHERE (version, unit_id) = (t.version, g.source_id))
+    OFFSET 0
+) AS t ON true LEFT JOIN LATERAL (
+    SELECT * FROM ({visits} OFFSET 0) AS summary WHERE t.source_id IS NULL OFFSET 0
+) AS v ON true LEFT JOIN LATERAL (
+    SELECT p_metal_poor, is_candidate
+    FROM {schema}.spectra AS s JOIN store.candidates AS c USING (spectrum_id)
+    WHERE t.p_metal_poor IS NULL AND s.source_id = g.source_id AND p_metal_poor IS NOT NULL
+      AND run_id = (SELECT max(run_id) FROM store.candidate_runs
+                    JOIN store.versions USING (version) WHERE is_current)
+    ORDER BY snr DESC LIMIT 1
+) AS mapped ON true
 WHERE g.gaia_release = (SELECT gaia_release FROM store.gaia_releases WHERE is_active)
   AND g.source_id IN (SELECT source_id FROM {schema}.spectra)

@@ -19,12 +19,19 @@ PathLike = str | Path
 def describe_models(settings: "Settings | None" = None) -> dict[str, dict[str, Any]]:
     """The inputs, range and measured error of the models in use, by analysis."""
     from fibrecat.analysis.modelfile import read_about
-    from fibrecat.analysis.rv import job as rv
-    from fibrecat.analysis.uves import job as uves
+    from fibrecat.analysis.registry import ANALYSES
     from fibrecat.core.settings import load_settings
 
     chosen = settings or load_settings()
-    return {"rv": read_about(rv.model_of(chosen)), "uves": read_about(uves.model_of(chosen))}
+    paths = {name: ANALYSES[name].job.model_of(chosen) for name in ("rv", "uves", "stars")}
+    return {name: read_about(path) for name, path in paths.items() if path}
+
+
+def build_galaxy(isochrones: PathLike, dust: PathLike, out: PathLike) -> None:
+    """Compute the model of `stars`, from isochrones and a map of reddening."""
+    from fibrecat.analysis.stars import galaxy
+
+    galaxy.build_galaxy(Path(isochrones), Path(dust), Path(out))
 
 
 def build_models(

@@ -68,6 +68,18 @@ class Querying(Base):
         star = as_id(source_id, "A Gaia id")
         return stored_spectra(self._connection, self._schema(release), "source_id", star)
 
+    def coadd(self, source_id: int | str, *, release: str = "vac") -> "Spectrum":
+        """The sum of a star's unflagged spectra from its best instrument, made barycentric."""
+        from fibrecat.analysis.stars.coadd import coadd
+
+        spectra = self.spectra(source_id, release=release)
+        usable = [s for s in spectra if s.barycorr is not None and not s.flags]
+        if not usable:
+            raise UsageError(f"{source_id} has no unflagged spectrum in a known frame.")
+        usable.sort(key=lambda s: (s.resolution == "high", s.snr), reverse=True)
+        alike = [s for s in usable if s.instrument == usable[0].instrument]
+        return coadd(alike, [s.barycorr or 0.0 for s in alike])
+
     def fit(self, spectrum_id: int, *, release: str = "vac") -> "Fit":
         """A spectrum's stored fit. Its model is drawn from the stored solution."""
         from fibrecat.api.stored import stored_fit

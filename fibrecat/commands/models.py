@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from fibrecat.api.models import build_models, describe_models
+from fibrecat.api.models import build_galaxy, build_models, describe_models
 from fibrecat.commands.common import Jobs, Scheduler, group
 from fibrecat.core.errors import UsageError
 
@@ -90,6 +90,16 @@ def build(
         jobs=jobs,
         scheduler=scheduler,
     )
+
+
+@app.command()
+def galaxy(
+    isochrones: Annotated[Path, typer.Option(exists=True, help="An .npz of their points.")],
+    dust: Annotated[Path, typer.Option(exists=True, help="A Galactic HEALPix map of E(B-V).")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="For the setting stars.model.")],
+) -> None:
+    """Compute the model that gives distances."""
+    build_galaxy(isochrones, dust, out)
 
 
 def _standard(text: str) -> tuple[str, list[float]]:

@@ -23,6 +23,8 @@ class Flag(IntFlag):
     TOO_COOL = 1 << 14
     VEILED = 1 << 15
     NORMALISED = 1 << 16
+    PROVISIONAL = 1 << 17
+    GAIA_DISAGREES = 1 << 18
 
     def when(self, condition: object) -> int:
         return self.value if condition else 0
@@ -46,6 +48,8 @@ MEANINGS = {
     Flag.TOO_COOL: "Cooler than the models: an M star",
     Flag.VEILED: "Light without the star's lines, as from a companion or the sky, weakens them all",
     Flag.NORMALISED: "Dividing out the continuum may have cut the line wings that give Teff",
+    Flag.PROVISIONAL: "The star awaits analysis on just these spectra; its best one stands in",
+    Flag.GAIA_DISAGREES: "No isochrone fits both spectra and Gaia, as for a binary or a mismatch",
 }
 # Doubts about parameters alone. A velocity that has no other flag counts towards its star's.
 ONLY_PARAMETERS = Flag.GRID_EDGE | Flag.UNRELIABLE_REGION | Flag.VEILED | Flag.NORMALISED

@@ -105,6 +105,11 @@ class UvesSettings(AnalysisSettings):
     start: dict[Literal["teff", "logg", "feh", "vsini"], float] = {}
 
 
+class StarsSettings(AnalysisSettings):
+    model: File | None = None
+    threshold: float = Field(default=0.65, gt=0, lt=1)
+
+
 class WorkSettings(Section):
     poll_s: float = Field(default=10, gt=0)
     timeout_s: float = Field(default=300, gt=0)
@@ -127,6 +132,7 @@ class Settings(BaseSettings):
     rv: RvSettings = RvSettings()
     candidates: CandidatesSettings = CandidatesSettings()
     uves: UvesSettings = UvesSettings()
+    stars: StarsSettings = StarsSettings()
     work: WorkSettings = WorkSettings()
 
     @field_validator("home")

@@ -13,7 +13,7 @@ from fibrecat.core.errors import UsageError
 from fibrecat.reports.formats.table import Table, as_ascii, ascii_text
 
 RULE, DOUBLE_RULE = "-" * 80, "=" * 80
-UNITS = {"": "---", "dex": "[-]", "Angstrom": "0.1nm"}
+UNITS = {"": "---", "dex": "[-]", "Angstrom": "0.1nm", "km**2/s**2": "km2/s2"}
 
 
 @dataclass(frozen=True)

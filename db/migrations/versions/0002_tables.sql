@@ -118,6 +118,21 @@ CREATE TABLE line_abundances (
     nlte_correction real,
     flags integer NOT NULL,
     PRIMARY KEY (version, spectrum_id, element, wavelength));
+CREATE TABLE stars (
+    version integer REFERENCES versions,
+    source_id bigint,
+    flags integer NOT NULL,
+    n_spectra integer NOT NULL,
+    snr real NOT NULL,
+    n_rv integer NOT NULL,
+    parameter_origin text,
+    rv_variable boolean, feh_is_limit boolean, c_fe_is_limit boolean, is_candidate boolean, rv real,
+    rv_err real, teff real, teff_err real, logg real, logg_err real, feh real, feh_err real,
+    alpha_fe real, alpha_fe_err real, c_fe real, c_fe_err real, distance real, distance_err real,
+    a_g real, a_g_err real, mass real, mass_err real, v_r real, v_r_err real, v_phi real,
+    v_phi_err real, v_z real, v_z_err real, l_z real, l_z_err real, energy real, energy_err real,
+    eccentricity real, eccentricity_err real, z_max real, z_max_err real, p_metal_poor real,
+    PRIMARY KEY (version, source_id));
 ALTER TABLE candidate_runs RENAME labels_checksum TO grounds;
 ALTER TABLE zero_points ADD n_fields integer;
 CREATE TABLE survey_offsets (

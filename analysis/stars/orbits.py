@@ -1,0 +1,68 @@
+"""Galactic orbits in galpy's MWPotential2014 (Bovy 2015), by the Stäckel approximation."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from galpy.actionAngle import actionAngleStaeckel
+from galpy.potential import MWPotential2014, evaluatePotentials
+from galpy.util import coords
+
+from fibrecat.analysis.stars.result import StarResult
+from fibrecat.core.arrays import Floats
+from fibrecat.db.stars import Gaia
+
+RADIUS_KPC, CIRCULAR_KMS, HEIGHT_KPC = 8.0, 220.0, 0.0208  # as the potential was fitted
+SUN_KMS = (-11.1, CIRCULAR_KMS + 12.24, 7.25)  # Schönrich et al. (2010)
+FOCAL_LENGTH = 0.45
+QUANTITIES = ("v_r", "v_phi", "v_z", "l_z", "energy", "eccentricity", "z_max")
+
+
+def with_orbits(results: Sequence[StarResult], rows: Sequence[Gaia]) -> list[StarResult]:
+    """Errors come from moving each of four measurements by its own error, either way."""
+    pairs = list(zip(results, rows, strict=True))
+    values = np.array([(g.ra, g.dec, s.distance, g.pmra, g.pmdec, s.rv) for s, g in pairs], float)
+    errors = np.array(
+        [(s.distance_err, g.pmra_err, g.pmdec_err, s.rv_err) for s, g in pairs], float
+    )
+    stars = list(results)
+    if not len(known := np.flatnonzero(np.isfinite(values).all(axis=1))):
+        return stars
+    steps = np.vstack([np.zeros(4), np.eye(4), -np.eye(4)])[:, None] * np.nan_to_num(errors[known])
+    trials = np.tile(values[known], (len(steps), 1, 1))
+    trials[..., 2] *= np.exp(steps[..., 0] / trials[..., 2])  # so that it stays positive
+    trials[..., 3:] += steps[..., 1:]
+    found = orbits(*trials.reshape(-1, 6).T).reshape(len(QUANTITIES), len(steps), -1)
+    gaps = np.abs(found[:, 1:] - found[:, :1]).reshape(len(QUANTITIES), 2, 4, -1)
+    spread = np.sqrt((gaps**2).mean(axis=1).sum(axis=1))
+    names = [*QUANTITIES, *(f"{name}_err" for name in QUANTITIES)]
+    for i, row in zip(known, np.vstack([found[:, 0], spread]).T.tolist(), strict=True):
+        stars[i] = replace(stars[i], **dict(zip(names, row, strict=True)))
+    return stars
+
+
+def orbits(ra: Floats, dec: Floats, pc: Floats, pmra: Floats, pmdec: Floats, rv: Floats) -> Floats:
+    """`QUANTITIES` in km/s and kpc. Rotation is positive, and energy is 0 at infinity.
+
+    An unbound star has NaN for its eccentricity and height.
+    """
+    sky = *coords.radec_to_lb(ra, dec, degree=True, epoch=None).T, pc / 1000
+    motion = coords.pmrapmdec_to_pmllpmbb(pmra, pmdec, ra, dec, degree=True, epoch=None).T
+    sun = {"Xsun": RADIUS_KPC, "Zsun": HEIGHT_KPC}
+    radius, angle, z = coords.XYZ_to_galcencyl(*coords.lbd_to_XYZ(*sky, degree=True).T, **sun).T
+    velocity = coords.vrpmllpmbb_to_vxvyvz(rv, *motion, *sky, degree=True).T
+    v_r, v_phi, v_z = speeds = coords.vxvyvz_to_galcencyl(
+        *velocity, radius, angle, z, vsun=SUN_KMS, galcen=True, **sun
+    ).T
+    place = radius / RADIUS_KPC, z / RADIUS_KPC
+    depth = evaluatePotentials(MWPotential2014, *place) - evaluatePotentials(
+        MWPotential2014, np.inf, 0
+    )
+    energy = (speeds**2).sum(axis=0) / 2 + CIRCULAR_KMS**2 * depth
+    u_r, u_phi, u_z = speeds / CIRCULAR_KMS
+    staeckel = actionAngleStaeckel(pot=MWPotential2014, delta=FOCAL_LENGTH, c=True)
+    with np.errstate(all="ignore"):
+        eccentricity, z_max, *_ = staeckel.EccZmaxRperiRap(place[0], u_r, u_phi, place[1], u_z)
+    is_bound = (energy < 0) & np.isfinite(eccentricity)
+    shape = np.where(is_bound, [eccentricity, RADIUS_KPC * z_max], np.nan)
+    return np.array([v_r, v_phi, v_z, radius * v_phi, energy, *shape])
