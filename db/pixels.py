@@ -1,4 +1,4 @@
-"""Arrays of pixels in a backup, as the server stores them.
+"""Arrays of pixels as the server stores them, for backups and for long spectra.
 
 To send or receive an array, the server calls a function for each number, which takes far longer
 than all else. A superuser, as on the embedded server, may handle the stored bytes instead. Any
@@ -6,23 +6,29 @@ user can restore any backup: without the privilege, the bytes are converted on t
 """
 
 import struct
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
-from psycopg import errors, postgres
+from psycopg import postgres
 from psycopg.adapt import Dumper
 from psycopg.pq import Format
 
-from fibrecat.db.bulk import array_bytes
+from fibrecat.core.arrays import Floats
+from fibrecat.db.bulk import array_bytes, copy_in
 from fibrecat.db.connection import Connection, scalar
 
+LONG_ARRAY = 10_000  # pixels, beyond which a statement for each row costs less than COPY
 _DEFINE = """
     CREATE FUNCTION pg_temp.bytes_of(real[], integer, integer) RETURNS bytea
     LANGUAGE internal STRICT AS 'bytea_substr';
     CREATE FUNCTION pg_temp.array_of(bytea) RETURNS real[]
     LANGUAGE internal STRICT AS 'byteasend'"""
+_STATE = """SELECT current_setting('is_superuser')::boolean
+                   AND NOT current_setting('transaction_read_only')::boolean,
+                   to_regproc('pg_temp.array_of') IS NOT NULL"""
 _HEADER = struct.Struct("<5i")  # dimensions, place of NULLs, element type, length, first index
 _REAL, _PIXEL_BYTES, _EVERYTHING = postgres.types["float4"].oid, 4, 1 << 30
 _COUNT, _SIZE = struct.Struct(">h"), struct.Struct(">i")
@@ -49,11 +55,12 @@ def _is_stored(value: memoryview) -> bool:
 
 
 def allow_stored(connection: Connection) -> bool:
-    """Whether this session can handle stored bytes from now on. Not for use in a transaction."""
-    try:
-        connection.execute(_DEFINE)
-    except (errors.InsufficientPrivilege, errors.ReadOnlySqlTransaction):
+    """Whether this session can handle stored bytes. If so, it has the functions from now on."""
+    is_allowed, is_defined = connection.execute(_STATE).fetchall()[0]
+    if not is_allowed:
         return False
+    if not is_defined:
+        connection.execute(_DEFINE)
     query = "SELECT pg_temp.bytes_of('{0}', 1, %s)"
     return bool(scalar(connection, query, _HEADER.size) == _header(1))  # unless big-endian
 
@@ -64,6 +71,22 @@ def as_stored(column: str) -> str:
     head, whole = (f"pg_temp.bytes_of({column}, 1, {n})" for n in (_HEADER.size, _EVERYTHING))
     is_plain = f"encode({head}, 'hex') LIKE '{pattern}'"
     return f"CASE WHEN {is_plain} THEN {whole} ELSE array_send({column}) END"
+
+
+def add_rows(connection: Connection, table: str, columns: Mapping[str, Any]) -> None:
+    """As `copy_in`, for ids and arrays, but twice as fast where the arrays are long."""
+    arrays = [name for name, values in columns.items() if not isinstance(values[0], int | str)]
+    if len(columns[arrays[0]][0]) < LONG_ARRAY or not allow_stored(connection):
+        copy_in(connection, table, columns)
+        return
+    places = ", ".join("pg_temp.array_of(%b)" if name in arrays else "%s" for name in columns)
+    for row in zip(*columns.values(), strict=True):
+        values = [_stored(v) if isinstance(v, np.ndarray) else v for v in row]
+        connection.execute(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({places})", values)
+
+
+def _stored(values: Floats) -> bytes:
+    return _header(values.size) + values.astype("<f4").tobytes()
 
 
 def insert(

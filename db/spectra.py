@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from fibrecat.core.arrays import Floats
-from fibrecat.core.identity import description_key, observation_key
+from fibrecat.core.identity import description_key, observation_key, pixel_key
 from fibrecat.core.names import star_key
 from fibrecat.core.spectrum import Frame, Resolution, Spectrum
 from fibrecat.db.bulk import array_cursor, copy_in, new_ids
 from fibrecat.db.connection import Connection
+from fibrecat.db.pixels import add_rows
 
 _ARRAYS = ("flux", "flux_err", "coverage", "continuum")
 _SCALARS = ["object", "instrument", "resolving_power", "barycorr", "shot_id", "ra", "dec", "mjd"]
@@ -33,12 +34,13 @@ def store_spectra(
     spectra: Sequence[Spectrum],
     origin: Origin,
     observations: Sequence[bytes] | None = None,
+    pixel_keys: Sequence[bytes] | None = None,
 ) -> tuple[list[int], int]:
     """Each spectrum's id, and how many were new. One that is stored already keeps its results."""
     observations = observations or [observation_key(spectrum) for spectrum in spectra]
     ratios = [spectrum.snr for spectrum in spectra]
-    pairs = zip(spectra, ratios, strict=True)
-    descriptions = [description_key(spectrum, snr, origin.is_export) for spectrum, snr in pairs]
+    described = zip(spectra, ratios, pixel_keys or map(pixel_key, spectra), strict=True)
+    descriptions = [description_key(s, snr, origin.is_export, key) for s, snr, key in described]
     stored = connection.execute(
         """SELECT description, spectrum_id
            FROM store.spectra LEFT JOIN store.chosen USING (spectrum_id)
@@ -70,7 +72,7 @@ def _insert(
     copy_in(connection, "store.spectra", columns, **inputs)
     arrays: dict[str, Any] = {name: [getattr(s, name) for s in spectra] for name in _ARRAYS}
     arrays["grid_id"] = _grid_ids(connection, [s.wavelength for s in spectra])
-    copy_in(connection, "store.spectrum_data", {"spectrum_id": columns["spectrum_id"], **arrays})
+    add_rows(connection, "store.spectrum_data", {"spectrum_id": columns["spectrum_id"], **arrays})
 
 
 def record_sightings(
@@ -99,7 +101,7 @@ def _grid_ids(connection: Connection, grids: list[Floats]) -> list[int]:
     if new := [checksum for checksum in distinct if checksum not in known]:
         ids = new_ids(connection, "store.grids", "grid_id", len(new))
         rows = {"grid_id": ids, "checksum": new, "wavelength": [distinct[c] for c in new]}
-        copy_in(connection, "store.grids", rows)
+        add_rows(connection, "store.grids", rows)
         known.update(zip(new, ids, strict=True))
     return [known[checksum] for checksum in checksums]
 

@@ -77,9 +77,9 @@ class SpectraLoader(Loader):
         added, rows, origin = 0, _Rows(), Origin(input_id, is_export=file.is_export)
         for batch in batches:
             usable, unfit = self._usable(batch, file, faults)
-            spectra, observations = rows.distinct(usable)
+            spectra, observations, pixel_keys = rows.distinct(usable)
             if spectra:
-                ids, new = store_spectra(connection, spectra, origin, observations)
+                ids, new = store_spectra(connection, spectra, origin, observations, pixel_keys)
                 record_sightings(connection, input_id, spectra, ids, unfit)
                 added += new
         repeats = [f"{rows.repeats} rows repeat others, and count once"] if rows.repeats else []
@@ -113,8 +113,9 @@ class _Rows:
         self.pixels: set[bytes] = set()
         self.repeats = 0
 
-    def distinct(self, batch: list[Spectrum]) -> tuple[list[Spectrum], list[bytes]]:
-        spectra, keys = [], []
+    def distinct(self, batch: list[Spectrum]) -> tuple[list[Spectrum], list[bytes], list[bytes]]:
+        """The spectra that are new, with the keys of their observations and of their pixels."""
+        spectra, keys, pixel_keys = [], [], []
         for spectrum in batch:
             if (pixels := pixel_key(spectrum)) in self.pixels:
                 self.repeats += 1
@@ -122,9 +123,10 @@ class _Rows:
             observation = observation_key(spectrum)
             spectra.append(spectrum)
             keys.append(pixels if observation in self.observations else observation)
+            pixel_keys.append(pixels)
             self.pixels.add(pixels)
             self.observations.add(observation)
-        return spectra, keys
+        return spectra, keys, pixel_keys
 
 
 def _options_behind(as_read: Options, path: Path) -> Options:

@@ -4,11 +4,12 @@ import socket
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fibrecat.db import backup
+from fibrecat.db import backup, pixels
 from fibrecat.db.embedded import EmbeddedServer, program
 from tests.harness import PROGRAM, Catalogue, require
 from tests.surveys import write_random_table
@@ -78,6 +79,18 @@ def test_arrays_pass_unchanged_between_superusers_and_mere_owners(worked, server
         target.run("db", "restore", "b.dump")
         assert arrays(target) == arrays(worked)
     assert owned.value("SELECT current_setting('is_superuser')") == "off"
+
+
+@pytest.mark.parametrize("length", [pixels.LONG_ARRAY - 1, pixels.LONG_ARRAY])
+def test_short_and_long_arrays_are_stored_exactly_also_after_a_rollback(catalogue, length):
+    values = np.r_[np.nan, np.arange(1, length) / 4]
+    rows = {"checksum": ["a", "b"], "wavelength": [values, values[:3]]}
+    with catalogue.database.connect() as connection:
+        for is_undone in [True] * 4 + [False]:
+            with connection.transaction(force_rollback=is_undone):
+                pixels.add_rows(connection, "store.grids", rows)
+        found = connection.execute("SELECT wavelength FROM store.grids ORDER BY checksum")
+        np.testing.assert_equal([np.array(row[0]) for row in found], rows["wavelength"])
 
 
 @pytest.fixture(scope="module")

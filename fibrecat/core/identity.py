@@ -27,11 +27,14 @@ def pixel_key(spectrum: Spectrum) -> bytes:
     return hashlib.sha256(b"".join(map(_single, arrays))).digest()[:16]
 
 
-def description_key(spectrum: Spectrum, snr: float, is_export: bool) -> bytes:
-    """A hash of all that is stored of a spectrum, but for what depends on its file's path."""
+def description_key(spectrum: Spectrum, snr: float, is_export: bool, pixels: bytes = b"") -> bytes:
+    """A hash of all that is stored of a spectrum, but for what depends on its file's path.
+
+    `pixels` is its `pixel_key`, if that is at hand.
+    """
     s = spectrum
     single = [x and np.float32(x) for x in (s.resolving_power, s.barycorr, s.contamination)]
     numbers = [None if x is None else float(x) for x in (*single, s.ra, s.dec, s.mjd, s.shot_id)]
     words = [s.object, s.instrument, s.frame.value, s.resolution.value, f"{snr:.3g}"]
     described = repr([numbers, words, int(s.flags), is_export]).encode()
-    return hashlib.sha256(pixel_key(s) + described).digest()[:16]
+    return hashlib.sha256((pixels or pixel_key(s)) + described).digest()[:16]
