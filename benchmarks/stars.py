@@ -12,6 +12,7 @@ import pandas as pd
 import fibrecat
 from benchmarks import velocities
 from benchmarks.harness import DATA, scratch, seconds
+from benchmarks.interface import time_queries
 from benchmarks.low_resolution_stars import as_virus, observed, stars
 from benchmarks.queries import milliseconds, time_look_ups
 from benchmarks.reference_stars import references
@@ -114,6 +115,7 @@ def speed(fraction=0.12):
             f"work stars, {count} on one core: {ours}; NumPy {peer:.4f} s each; {ratio:.1f} times"
         )
         survey.run("release", "create", "dr1")
+        time_queries(survey.folder)
         time_look_ups(survey)
         for schema in ("vac", "dr1"):
             query = f"SELECT count(*) FROM {schema}.stars WHERE feh < -1"

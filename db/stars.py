@@ -55,6 +55,8 @@ class Visit:
     alpha_fe_err: float | None
     c_fe: float | None
     c_fe_err: float | None
+    feh_is_limit: bool | None
+    c_fe_is_limit: bool | None
     spectrum: Spectrum | None = None
 
 

@@ -15,6 +15,7 @@ def statement(name: str, schema: str = "vac") -> sql.Composed:
     return sql.SQL(text).format(
         schema=sql.Identifier(schema),
         spoils_velocity=sql.Literal(~int(ONLY_PARAMETERS)),
+        is_live=sql.Literal(schema == "vac"),
         provisional=sql.Literal(int(Flag.PROVISIONAL)),
         visits=statement("visits", schema) if name == "stars" else None,
     )

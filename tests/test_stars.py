@@ -69,6 +69,19 @@ def test_high_resolution_takes_a_solar_star_off_the_list():
     assert row.p_metal_poor < 1e-6
 
 
+def test_limit_yields_to_a_measurement_and_a_value_without_an_error_is_no_limit():
+    limit = LOW, replace(SUN, feh=-3.0, feh_err=None, feh_is_limit=True)
+    rows = [
+        analysed(Gaia(0, 0), *visits)
+        for visits in (
+            [limit],
+            [limit, (HIGH, replace(SUN, feh=-3.5))],
+            [(LOW, replace(SUN, feh_err=None))],
+        )
+    ]
+    assert [(row.feh, row.feh_is_limit) for row in rows] == [(-3, True), (-3.5, False), (0, False)]
+
+
 def test_star_without_parameters_says_why():
     row = analysed(FAR_SUN, (LOW, Result(Flag.TOO_HOT)))
     assert (row.flags, row.teff, row.distance, row.v_r) == (Flag.TOO_HOT, None, None, None)

@@ -65,7 +65,8 @@ def combined(star: Star, sums: Sequence[Visit], threshold: float) -> StarResult:
     agreeing = [visit for visit in estimates.values() if not _contradicts(visit, best)]
     origin = "uves" if best.is_high else "rv"
     result = replace(result, parameter_origin=origin, **_labels(agreeing))
-    if result.feh is None or (len(star.visits) == 1 and not best.is_high):
+    is_vague = result.feh_err is None and not result.feh_is_limit
+    if result.feh is None or is_vague or (len(star.visits) == 1 and not best.is_high):
         return result
     chance = chance_of_metal_poor(result.feh, result.feh_err)
     return replace(
@@ -89,7 +90,7 @@ def _contradicts(visit: Visit, best: Visit) -> bool:
 
 
 def _labels(visits: Sequence[Visit]) -> dict[str, Any]:
-    """Weighted means. An upper limit has no error, and counts only where nothing is measured."""
+    """Weighted means. A value without an error, such as a limit, counts only if all are so."""
     labels: dict[str, Any] = {}
     for name in ("teff", "logg", "feh", "alpha_fe", "c_fe"):
         pairs = [(getattr(visit, name), getattr(visit, f"{name}_err")) for visit in visits]
@@ -101,7 +102,8 @@ def _labels(visits: Sequence[Visit]) -> dict[str, Any]:
         elif known:
             labels[name] = min(known)
         if known and name in ("feh", "c_fe"):
-            labels[f"{name}_is_limit"] = not measured
+            limits = (getattr(visit, f"{name}_is_limit") for visit in visits)
+            labels[f"{name}_is_limit"] = not measured and any(limits)
     return labels
 
 

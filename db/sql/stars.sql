@@ -23,19 +23,20 @@ FROM store.gaia_sources AS g LEFT JOIN LATERAL (
     SELECT * FROM store.stars AS t
     WHERE t.source_id = g.source_id
       AND version = (SELECT version FROM store.versions WHERE analysis = 'stars' AND is_current)
-      AND n_spectra = (SELECT count(*) FROM {schema}.spectra WHERE source_id = g.source_id)
+      AND ({is_live} OR n_spectra = (SELECT count(*) FROM {schema}.spectra WHERE source_id = g.source_id))
       AND NOT EXISTS (SELECT FROM store.queue WHERE (version, unit_id) = (t.version, g.source_id))
       AND NOT EXISTS (SELECT FROM store.failures WHERE (version, unit_id) = (t.version, g.source_id))
     OFFSET 0
 ) AS t ON true LEFT JOIN LATERAL (
     SELECT * FROM ({visits} OFFSET 0) AS summary WHERE t.source_id IS NULL OFFSET 0
 ) AS v ON true LEFT JOIN LATERAL (
-    SELECT p_metal_poor, is_candidate
+    -- An aggregate, so that a query which does not ask for these is spared the join.
+    SELECT (array_agg(p_metal_poor ORDER BY snr DESC))[1] AS p_metal_poor,
+           (array_agg(is_candidate ORDER BY snr DESC))[1] AS is_candidate
     FROM {schema}.spectra AS s JOIN store.candidates AS c USING (spectrum_id)
     WHERE t.p_metal_poor IS NULL AND s.source_id = g.source_id AND p_metal_poor IS NOT NULL
       AND run_id = (SELECT max(run_id) FROM store.candidate_runs
                     JOIN store.versions USING (version) WHERE is_current)
-    ORDER BY snr DESC LIMIT 1
 ) AS mapped ON true
 WHERE g.gaia_release = (SELECT gaia_release FROM store.gaia_releases WHERE is_active)
   AND g.source_id IN (SELECT source_id FROM {schema}.spectra)
