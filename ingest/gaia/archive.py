@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from astropy_healpix import xyz_to_healpix
 from tenacity import Retrying, stop_after_attempt, wait_exponential
 
 from fibrecat.core.arrays import Floats
@@ -35,6 +34,8 @@ ARCHIVE_NAMES = {name: name.replace("_err", "_error") for name in COLUMNS}
 
 def tiles_around(ra: Floats, dec: Floats, radius: float) -> list[int]:
     """The tiles that can hold a source within `radius` arcsec of any of these positions."""
+    from astropy_healpix import xyz_to_healpix
+
     reach = radius + ID_MARGIN + SAMPLING
     axis = np.linspace(-reach, reach, 2 * int(reach / SAMPLING) + 3)
     x, y = (grid.ravel() for grid in np.meshgrid(axis, axis))
