@@ -53,7 +53,8 @@ def test_emulator_interpolates_a_smooth_function_and_its_derivatives():
 
 def test_shipped_models_record_their_making_and_cover_the_survey(private):
     about = json.loads(private.run("models", "show").out)
-    for model in about.values():
+    assert len(about["stars"]["inputs"]) == 2
+    for model in (about["rv"], about["uves"]):
         for name, (low, high) in {"teff": (3900, 7500), "logg": (0.5, 5), "feh": (-3, 0.5)}.items():
             assert model["range"][name][0] <= low < high <= model["range"][name][1]
         assert model["rms_error"]["median"] < 0.005

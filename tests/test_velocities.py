@@ -105,6 +105,8 @@ def test_stars_combine_unflagged_visits_and_mark_variables(worked):
                 WHERE spectrum_id = (SELECT min(spectrum_id) FROM vac.spectra
                                      WHERE source_id = {source_id}) RETURNING 1"""
         )
+    worked.run("versions", "adopt", 1)  # which has the stars redone from the edited rows
+    worked.run("work", "stars", "-j1")
     stars = worked.table("TABLE vac.stars").set_index("source_id")
     assert stars.index[stars.rv_variable.eq(True)].tolist() == [first]
     assert (stars.n_rv[first], stars.n_rv[second], stars.n_spectra[second]) == (2, 1, 2)
