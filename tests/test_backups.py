@@ -46,7 +46,8 @@ def test_restored_schemas_are_defined_as_pg_dump_sees_the_originals(worked, serv
         command = [program("pg_dump"), "--schema-only", "--restrict-key=same", catalogue.url]
         dump = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         # PostgreSQL 18 names a NOT NULL after the column's first name.
-        return re.sub(r"CONSTRAINT \w+_not_null\d* ", "", dump).splitlines()
+        # Some builds stamp each new column with a number of their own.
+        return re.sub(r"CONSTRAINT \w+_not_null\d* |(?<=pg_attver=)\d+", "", dump).splitlines()
 
     assert definitions(restored) == definitions(worked)
     assert contents(restored, "dr1") == contents(worked, "dr1")
