@@ -55,7 +55,7 @@ def _is_stored(value: memoryview) -> bool:
 
 
 def allow_stored(connection: Connection) -> bool:
-    """Whether this session can handle stored bytes. If so, it has the functions from now on."""
+    """Whether this connection can handle stored bytes. If so, it gets the functions for that."""
     is_allowed, is_defined = connection.execute(_STATE).fetchall()[0]
     if not is_allowed:
         return False
