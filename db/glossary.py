@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Term:
-    """Units are in VOUnit syntax, with `dex` for logarithmic ratios; UCDs are UCD1+."""
+    """What a column means. Astropy parses its unit, and its UCD is UCD1+."""
 
     description: str
     unit: str = ""
@@ -59,6 +59,7 @@ RELATIONS = {
 }
 
 _ID, _REF, _NUMBER, _CODE = "meta.id", "meta.id.assoc", "meta.number", "meta.code"
+_FLUX_RATIO = "phot.flux;arith.ratio"
 _FLUX = "1e-17 erg/s/cm2/Angstrom for extractions, otherwise as in the file"
 
 TERMS = {
@@ -82,8 +83,8 @@ TERMS = {
     "bp_rp": Term("Gaia BP-RP colour", "mag", "phot.color"),
     "mjd": Term("Modified Julian date (UTC) of the observation", "d", "time.epoch;obs"),
     "snr": Term("Median signal-to-noise ratio per pixel", "", "stat.snr"),
-    "coverage": Term("Median share of the star's light on good fibres", "", "arith.ratio"),
-    "contamination": Term("Neighbours' light in the aperture over the star's", "", "arith.ratio"),
+    "coverage": Term("Median share of the star's light on good fibres", "", _FLUX_RATIO),
+    "contamination": Term("Neighbours' light in the aperture over the star's", "", _FLUX_RATIO),
     "resolution": Term("low (for rv and candidates) or high (for uves)", "", _CODE),
     "resolving_power": Term("Resolving power; for VIRUS, at 4500 Angstrom", "", "spect.resolution"),
     "frame": Term("Frame of the wavelengths", "", "pos.frame"),
@@ -95,7 +96,9 @@ TERMS = {
     "second_input_id": Term("Input file of the other chip, if two were joined", "", _REF),
     "wavelength": Term("Wavelength in air, as observed", "Angstrom", "em.wl;obs.atmos"),
     "flux": Term(f"Flux, NaN if bad; {_FLUX}", "", "phot.flux.density"),
-    "continuum": Term("Boosted-median continuum, in the unit of flux", "", "spect.continuum"),
+    "continuum": Term(
+        "Boosted-median continuum, in the unit of flux", "", "phot.flux.density;spect.continuum"
+    ),
     "rv": Term("Barycentric radial velocity", "km/s", "spect.dopplerVeloc.opt"),
     "shift": Term("Velocity measured in the file's own frame", "km/s", "spect.dopplerVeloc.opt"),
     "teff": Term("Effective temperature", "K", "phys.temperature.effective"),
@@ -109,7 +112,7 @@ TERMS = {
     "mg_fe": Term("Magnesium abundance [Mg/Fe]", "dex", "phys.abund"),
     "ca_fe": Term("Calcium abundance [Ca/Fe]", "dex", "phys.abund"),
     "feh_lte": Term("feh from the same Fe I lines in 1D LTE", "dex", "phys.abund.Fe"),
-    "veiling": Term("Share of the light that is smooth and not the star's", "", "arith.ratio"),
+    "veiling": Term("Share of the light that is smooth and not the star's", "", _FLUX_RATIO),
     "element": Term("Chemical symbol, such as Mg", "", "phys.atmol.element"),
     "species": Term("Element and ionisation stage", "", "phys.atmol.ionStage"),
     "excitation": Term("Energy of the line's lower level", "eV", "phys.energy;phys.atmol.level"),
@@ -140,7 +143,9 @@ TERMS = {
     "rv_version": Term("Version of the velocities that the map used", "", "meta.version"),
     "n_labelled": Term("Number of mapped spectra with a labelled [Fe/H]", "", _NUMBER),
     "label_origin": Term("survey, or fitted if there were too few labels", "", _CODE),
-    "metal_poor_share": Term("Estimated share of stars with [Fe/H] < -1", "", "arith.ratio"),
+    "metal_poor_share": Term(
+        "Estimated share of stars with [Fe/H] < -1", "", "meta.number;arith.ratio"
+    ),
     "n_spectra": Term("Number of spectra", "", _NUMBER),
     "n_rv": Term("Number of trusted velocities combined", "", _NUMBER),
     "rv_variable": Term("Whether the visits disagree at 99.9% confidence", "", _CODE),
