@@ -203,6 +203,15 @@ def test_extract_of_another_release_is_refused(saved, text, is_stated):
     assert (row.source_id.tolist(), row.ref_epoch.tolist()) == ([ID], [2015.5])
 
 
+def test_correlations_and_colours_of_the_astrometry_are_kept_under_viziers_names(saved):
+    text = "Source,RA_ICRS,DE_ICRS,pmRA,PlxpmRAcor,PlxpmDEcor,pmRApmDEcor,nueff,pscol\n"
+    row = read_gaia(
+        saved(f"{text}{ID},10,20,3,0.1,-0.2,0.3,1.5,1.6\n"), "dr3", False, None, {}
+    ).table
+    assert row.pmra.tolist() == [3]
+    assert row.loc[:, "parallax_pmra_corr":].to_numpy().tolist() == [[0.1, -0.2, 0.3, 1.5, 1.6]]
+
+
 def test_extract_in_other_units_and_beside_other_magnitudes(saved):
     text = f"id,ra,dec,Plx (arcsec),gmag,Gmag,GMAG\nGaia EDR3 {ID},1,2,0.002,17,16,5\n"
     row = read_gaia(saved(text), "dr3", False, None, {"source_id": "id"}).table.iloc[0]

@@ -43,6 +43,11 @@ class GaiaValues:
     ruwe: Mapped[float | None]
     phot_g_mean_mag: Mapped[float | None]
     bp_rp: Mapped[float | None]
+    parallax_pmra_corr: Mapped[float | None]
+    parallax_pmdec_corr: Mapped[float | None]
+    pmra_pmdec_corr: Mapped[float | None]
+    nu_eff_used_in_astrometry: Mapped[float | None]
+    pseudocolour: Mapped[float | None]
 
 
 class GaiaRow(GaiaValues, Base):

@@ -37,6 +37,11 @@ COLUMNS = {
     "ruwe": Column("ruwe"),
     "phot_g_mean_mag": Column("photgmeanmag gmag"),
     "bp_rp": Column("bprp"),
+    "parallax_pmra_corr": Column("parallaxpmracorr plxpmracor"),
+    "parallax_pmdec_corr": Column("parallaxpmdeccorr plxpmdecor"),
+    "pmra_pmdec_corr": Column("pmrapmdeccorr pmrapmdecor"),
+    "nu_eff_used_in_astrometry": Column("nueffusedinastrometry nueff", unit="1/um"),
+    "pseudocolour": Column("pseudocolour pscol", unit="1/um"),
 }
 REQUIRED = ("source_id", "ra", "dec")
 PHOTOMETRY = {"bp": Column("photbpmeanmag bpmag"), "rp": Column("photrpmeanmag rpmag")}
