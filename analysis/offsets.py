@@ -1,5 +1,6 @@
 """An instrument's velocity zero point and error floor, from reference stars and repeat visits."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -15,6 +16,8 @@ FIELD_RADIUS = np.radians(1.0)
 STARS_WORTH_OF_A_FIELD = 10
 SURVEY_OFFSET_KMS = 1.0  # how far a reference survey's own scale is expected to be off
 MEDIAN_EFFICIENCY = 1.2533
+SCATTER_ERROR = 1.17  # of a scatter from N values, relative and times √N
+FINEST_KMS = 0.002
 
 
 @dataclass(frozen=True)
@@ -80,9 +83,20 @@ def solve(
         for survey, pairs in references.items()
     }
     fields = [field for survey in used or eligible for field in references[survey].field]
-    value, error = (zero.value, zero.error) if zero else (None, None)
+    value, error = (_on_a_step(zero), _coarse(zero.error)) if zero else (None, None)
     counts = len(fields), len(repeats.field), len(set(fields))
-    return ZeroPoint(value, error, floor, *counts), offsets
+    return ZeroPoint(value, error, floor and _coarse(floor), *counts), offsets
+
+
+def _on_a_step(estimate: Estimate) -> float:
+    """Rounded to under half its error, so that few nights change it, and with it every star."""
+    step = 2 ** math.floor(math.log2(max(estimate.error, FINEST_KMS) / 2))
+    return float(step * round(estimate.value / step))
+
+
+def _coarse(error: float) -> float:
+    """Rounded to within 6%, for the same reason."""
+    return float(2 ** (round(6 * math.log2(max(error, FINEST_KMS))) / 6))
 
 
 def _difference(pairs: Comparisons) -> Estimate | None:
@@ -106,7 +120,13 @@ def _consensus(values: Floats, errors: Floats, weights: Floats) -> Estimate:
 
 
 def error_floor(differences: Floats, variances: Floats, terms: int) -> float:
-    """The error that each of `terms` measurements needs to explain the differences."""
+    """The error that each of `terms` measurements needs to explain the differences.
+
+    It is 0 unless they exceed their quoted errors at 2σ.
+    """
+    excess = 1.4826 * np.median(np.abs(differences) / np.sqrt(variances)) - 1
+    if excess < 2 * SCATTER_ERROR / np.sqrt(len(differences)):
+        return 0.0
     low, high = 0.0, float(np.abs(differences).max()) * 2
     for _ in range(30):
         floor = (low + high) / 2

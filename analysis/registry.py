@@ -4,14 +4,15 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
 from fibrecat.analysis import zero_points
 from fibrecat.analysis.candidates import job as candidates
 from fibrecat.analysis.protocols import BatchJob, FitJob, Job, SurveyJob
 from fibrecat.analysis.rv import job as rv
+from fibrecat.analysis.stars import gravities
 from fibrecat.analysis.stars import job as stars
-from fibrecat.analysis.uves import gravities
 from fibrecat.analysis.uves import job as uves
 from fibrecat.core.checksums import file_checksum, fingerprint
 from fibrecat.core.errors import FibrecatError
@@ -31,6 +32,7 @@ class Analysis:
 
     It takes the spectra of one `resolution`, unless its `unit` is the star. Each of `derived`
     keeps rows up to date that follow from a version's results and the rest of the catalogue.
+    `borrowed` are the settings of other sections that decide its numbers too.
     """
 
     name: str
@@ -39,6 +41,7 @@ class Analysis:
     table: str | None = None
     derived: tuple[Callable[[Connection, str, int], None], ...] = ()
     unit: Unit = Unit.SPECTRUM
+    borrowed: tuple[str, ...] = ()
 
     def section(self, settings: Settings) -> AnalysisSettings:
         chosen: AnalysisSettings = getattr(settings, self.name, AnalysisSettings())
@@ -50,6 +53,7 @@ class Analysis:
     def identity(self, settings: Settings) -> Identity:
         """Files count by content, so that machines with different paths agree."""
         chosen = self.section(settings).model_dump(exclude={"model"})
+        chosen |= {name: attrgetter(name)(settings) for name in self.borrowed}
         model = self.job.model_of(settings)
         return Identity(
             self.name,
@@ -121,7 +125,14 @@ ANALYSES: dict[str, Analysis] = {
         Fitter(
             "uves", uves, Resolution.HIGH, "uves_parameters", (zero_points.update, gravities.update)
         ),
-        InBatches("stars", stars, None, "stars", unit=Unit.STAR),
+        InBatches(
+            "stars",
+            stars,
+            None,
+            "stars",
+            unit=Unit.STAR,
+            borrowed=("rv.model", "candidates.threshold"),
+        ),
     )
 }
 FITTERS = {a.resolution: a for a in ANALYSES.values() if isinstance(a, Fitter)}

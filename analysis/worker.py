@@ -18,6 +18,7 @@ from fibrecat.db.bulk import copy_in
 from fibrecat.db.connection import Connection, Database
 from fibrecat.db.patience import patiently
 from fibrecat.db.queue import Claimant, Unit
+from fibrecat.db.shown import refresh_stars
 from fibrecat.db.spectra import load_spectra
 from fibrecat.db.stars import load_stars
 
@@ -120,7 +121,9 @@ def _store(connection: Connection, order: Order, results: dict[int, Any]) -> Non
                 c: [getattr(row, c) for row in rows] for c in vars(rows[0]) if c not in details
             }
             copy_in(connection, f"store.{name}", {unit.key: ids, **columns}, version=order.version)
-    if unit is Unit.SPECTRUM and versions.current(connection, order.name) == order.version:
+    if unit is Unit.STAR:
+        refresh_stars(connection, list(results))
+    elif versions.current(connection, order.name) == order.version:
         queue.touch_stars_of(connection, list(results))
 
 

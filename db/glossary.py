@@ -26,6 +26,10 @@ class Relation:
 
 RELATIONS = {
     "stars": Relation("Gaia sources that have a spectrum, with visits combined", ("source_id",)),
+    "star_spectra": Relation("The spectra that each star rests on", ("source_id", "spectrum_id")),
+    "star_abundances": Relation(
+        "Elements in each star, from all its visits", ("source_id", "element")
+    ),
     "spectra": Relation("Current spectra", ("spectrum_id",)),
     "spectrum_data": Relation("The pixels of each spectrum"),
     "radial_velocities": Relation("Fits to low-resolution spectra", ("spectrum_id",)),
@@ -78,6 +82,14 @@ TERMS = {
     "pmra": Term("Proper motion in RA times cos(dec)", "mas/yr", "pos.pm;pos.eq.ra"),
     "pmdec": Term("Proper motion in declination", "mas/yr", "pos.pm;pos.eq.dec"),
     "parallax": Term("Gaia parallax", "mas", "pos.parallax.trig"),
+    "parallax_zero_point": Term(
+        "Offset taken from parallax for distance", "mas", "pos.parallax.trig"
+    ),
+    "parallax_pmra_corr": Term("Correlation of parallax and pmra", "", "stat.correlation"),
+    "parallax_pmdec_corr": Term("Correlation of parallax and pmdec", "", "stat.correlation"),
+    "pmra_pmdec_corr": Term("Correlation of pmra and pmdec", "", "stat.correlation"),
+    "nu_eff_used_in_astrometry": Term("Gaia effective wavenumber", "um**-1", "em.wavenumber"),
+    "pseudocolour": Term("Gaia wavenumber fitted with the astrometry", "um**-1", "em.wavenumber"),
     "ruwe": Term("Gaia renormalised unit weight error", "", "stat.fit.goodness"),
     "phot_g_mean_mag": Term("Gaia G magnitude", "mag", "phot.mag;em.opt"),
     "bp_rp": Term("Gaia BP-RP colour", "mag", "phot.color"),
@@ -150,6 +162,8 @@ TERMS = {
     "n_rv": Term("Number of trusted velocities combined", "", _NUMBER),
     "rv_variable": Term("Whether the visits disagree at 99.9% confidence", "", _CODE),
     "parameter_origin": Term("Analysis that leads in teff, logg and feh: uves or rv", "", _CODE),
+    "in_rv": Term("Whether the spectrum counts towards the star's rv", "", _CODE),
+    "in_parameters": Term("Whether it counts towards teff, logg and feh", "", _CODE),
     "distance": Term("Distance from the Sun", "pc", "pos.distance"),
     "a_g": Term("Extinction in Gaia's G band", "mag", "phys.absorption"),
     "mass": Term("Mass, from isochrones", "solMass", "phys.mass"),

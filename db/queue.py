@@ -6,6 +6,7 @@ from enum import StrEnum
 from psycopg import sql
 
 from fibrecat.db.connection import Connection, name_session, scalar
+from fibrecat.db.shown import refresh_stars
 from fibrecat.db.statements import statement
 
 ALONE_AFTER = 2  # attempts in a batch, after which a unit is tried by itself
@@ -81,25 +82,21 @@ def remove(connection: Connection, spectrum_ids: Sequence[int]) -> None:
 
 def touch_stars(connection: Connection, source_ids: Collection[int]) -> None:
     """Queue stars again. A worker that holds one loses its claim, and so stores nothing stale."""
-    for version in _star_versions(connection):
+    query = f"SELECT version {_LIVE_VERSIONS}"
+    for (version,) in connection.execute(query, [Unit.STAR.value]).fetchall():
         connection.execute(statement("touch_stars"), {"version": version, "ids": [*source_ids]})
+    refresh_stars(connection, source_ids)
 
 
 def touch_stars_of(connection: Connection, spectrum_ids: Sequence[int] | None) -> None:
     """Without `spectrum_ids`, every star."""
-    if _star_versions(connection):
-        rows = connection.execute(
-            """SELECT DISTINCT source_id FROM store.chosen
-               WHERE (%s OR spectrum_id = ANY(%b::bigint[])) AND source_id IS NOT NULL""",
-            [spectrum_ids is None, list(spectrum_ids or ())],
-            prepare=False,
-        )
-        touch_stars(connection, [row[0] for row in rows])
-
-
-def _star_versions(connection: Connection) -> list[int]:
-    rows = connection.execute(f"SELECT version {_LIVE_VERSIONS}", [Unit.STAR.value])
-    return [row[0] for row in rows]
+    rows = connection.execute(
+        """SELECT DISTINCT source_id FROM store.chosen
+           WHERE (%s OR spectrum_id = ANY(%b::bigint[])) AND source_id IS NOT NULL""",
+        [spectrum_ids is None, list(spectrum_ids or ())],
+        prepare=False,
+    )
+    touch_stars(connection, [row[0] for row in rows])
 
 
 def pending(connection: Connection, version: int) -> int:

@@ -21,10 +21,14 @@ from fibrecat.db.status import Known
 from fibrecat.db.views import document
 
 _OF_SPECTRA = "spectrum_id IN (SELECT spectrum_id FROM {schema}.spectra)"
+_OF_ANALYSED_STARS = "source_id IN (SELECT source_id FROM {schema}.stars WHERE version IS NOT NULL)"
 _OF_SHOTS = "shot_id IN (SELECT shot_id FROM {schema}.shots)"
 # In the order of copying. Any other relation is limited by its spectra.
 _CONDITIONS = {
     "spectra": "{dates} AND {shots} AND {instruments}",
+    "stars": "true",
+    "star_spectra": _OF_ANALYSED_STARS,
+    "star_abundances": _OF_ANALYSED_STARS,
     "shots": "{dates} AND {shots} AND {virus}",
     "footprints": _OF_SHOTS,
     "matches": _OF_SHOTS,
@@ -173,7 +177,7 @@ def _copy(connection: Connection, name: str, relation: str, selection: Selection
     def run(command: str, **more: sql.Composable) -> int:
         return connection.execute(sql.SQL(command).format(**names, **more)).rowcount
 
-    if relation == "stars":
+    if relation == "stars" and selection != Selection():
         source = statement("stars", name)
     else:
         query = sql.SQL("SELECT * FROM {view} WHERE " + _CONDITIONS.get(relation, _OF_SPECTRA))

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 from psycopg import sql
 
+from fibrecat.core.flags import ONLY_PARAMETERS
 from fibrecat.core.spectrum import Spectrum
 from fibrecat.db.connection import Connection
 from fibrecat.db.spectra import load_spectra
@@ -26,13 +27,29 @@ class Gaia:
     ruwe: float | None = None
     phot_g_mean_mag: float | None = None
     bp_rp: float | None = None
+    parallax_pmra_corr: float | None = None
+    parallax_pmdec_corr: float | None = None
+    pmra_pmdec_corr: float | None = None
+    nu_eff_used_in_astrometry: float | None = None
+    pseudocolour: float | None = None
+
+
+@dataclass(frozen=True)
+class Element:
+    """[X/Fe], or its upper limit."""
+
+    element: str
+    x_fe: float
+    x_fe_err: float | None
+    is_limit: bool
+    n_spectra: int = 1
 
 
 @dataclass(frozen=True)
 class Visit:
     """A spectrum's current fit; without one, `flags` is None.
 
-    It has its `spectrum` if it is one of several at low resolution.
+    It has its `spectrum` if it is one of several at low resolution. `elements` are unflagged.
     """
 
     spectrum_id: int
@@ -58,6 +75,15 @@ class Visit:
     feh_is_limit: bool | None
     c_fe_is_limit: bool | None
     spectrum: Spectrum | None = None
+    elements: tuple[Element, ...] = ()
+
+    @property
+    def has_velocity(self) -> bool:
+        return self.rv is not None and not (self.flags or 0) & ~ONLY_PARAMETERS
+
+    @property
+    def has_parameters(self) -> bool:
+        return self.flags == 0 and self.teff is not None
 
 
 @dataclass(frozen=True)
@@ -92,17 +118,29 @@ def load_stars(
 def _visits(
     connection: Connection, source_ids: Sequence[int], with_coverage: bool
 ) -> dict[int, list[Visit]]:
-    visits, rows = defaultdict(list), connection.execute(statement("fits"), [list(source_ids)])
-    for source_id, *row in rows:
-        visits[source_id].append(Visit(*row))
-    low = [[v.spectrum_id for v in own if not v.is_high] for own in visits.values()]
-    ids = [spectrum_id for own in low if len(own) > 1 for spectrum_id in own]
-    spectra = dict(
-        zip(ids, load_spectra(connection, ids, with_coverage=with_coverage), strict=True)
-    )
-    for own in visits.values():
-        own[:] = [
-            replace(v, spectrum=spectra[v.spectrum_id]) if v.spectrum_id in spectra else v
-            for v in own
-        ]
+    rows = connection.execute(statement("fits"), [list(source_ids)], binary=True).fetchall()
+    low: dict[int, list[int]] = defaultdict(list)
+    high: list[int] = []
+    for source_id, spectrum_id, _, is_high, *_ in rows:
+        (high if is_high else low[source_id]).append(spectrum_id)
+    repeated = [spectrum_id for own in low.values() if len(own) > 1 for spectrum_id in own]
+    loaded = load_spectra(connection, repeated, with_coverage=with_coverage)
+    spectra, elements = dict(zip(repeated, loaded, strict=True)), _elements(connection, high)
+    visits = defaultdict(list)
+    for source_id, spectrum_id, *fit in rows:
+        fit += spectra.get(spectrum_id), elements.get(spectrum_id, ())
+        visits[source_id].append(Visit(spectrum_id, *fit))
     return visits
+
+
+def _elements(connection: Connection, spectrum_ids: list[int]) -> dict[int, tuple[Element, ...]]:
+    rows = connection.execute(
+        """SELECT spectrum_id, element, x_fe, x_fe_err, is_limit FROM vac.abundances
+           WHERE spectrum_id = ANY(%b::bigint[]) AND flags = 0 AND x_fe IS NOT NULL""",
+        [spectrum_ids],
+        prepare=False,
+    )
+    found: dict[int, tuple[Element, ...]] = {}
+    for spectrum_id, *row in rows:
+        found[spectrum_id] = (*found.get(spectrum_id, ()), Element(*row))
+    return found

@@ -11,11 +11,14 @@ from fibrecat.core.flags import ONLY_PARAMETERS, Flag
 @cache
 def statement(name: str, schema: str = "vac") -> sql.Composed:
     """The text of `db/sql/NAME.sql`, for `vac` or for a release's schema."""
+    is_live = schema == "vac"
+    every_star = sql.SQL("SELECT DISTINCT source_id FROM {}.spectra").format(sql.Identifier(schema))
     text = (files("fibrecat.db") / "sql" / f"{name}.sql").read_text(encoding="utf-8")
     return sql.SQL(text).format(
         schema=sql.Identifier(schema),
         spoils_velocity=sql.Literal(~int(ONLY_PARAMETERS)),
-        is_live=sql.Literal(schema == "vac"),
+        is_live=sql.Literal(is_live),
+        scope=sql.SQL("TABLE scope") if is_live else every_star,
         provisional=sql.Literal(int(Flag.PROVISIONAL)),
         visits=statement("visits", schema) if name == "stars" else None,
     )

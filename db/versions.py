@@ -14,6 +14,7 @@ from fibrecat.core.spectrum import Resolution
 from fibrecat.db import queue
 from fibrecat.db.connection import Connection, lock, scalar
 from fibrecat.db.queue import Unit
+from fibrecat.db.shown import refresh_stars
 
 LIBRARIES = ("numpy", "scipy", "numba", "astropy", "openTSNE", "psycopg")
 CATALOGUE_LOCK = "catalogue"  # held while current spectra or versions change
@@ -139,9 +140,9 @@ def adopt(connection: Connection, version: int) -> None:
     """Make any version current, until one that is made later has been finished."""
     with connection.transaction():
         lock(connection, CATALOGUE_LOCK)
-        _switch(connection, version)
         if scalar(connection, "SELECT is_retired FROM store.versions WHERE version = %s", version):
             queue.fill(connection, version)
+        _switch(connection, version)
         connection.execute(
             "UPDATE store.versions SET adopted_at = now(), is_retired = false WHERE version = %s",
             [version],
@@ -170,6 +171,9 @@ def _analysis_of(connection: Connection, version: int) -> str:
 def _switch(connection: Connection, version: int) -> None:
     reset = "UPDATE store.versions SET is_current = false, adopted_at = NULL WHERE analysis = %s"
     connection.execute(reset, [_analysis_of(connection, version)])
-    query = "UPDATE store.versions SET is_current = true WHERE version = %s RETURNING unit"
-    if scalar(connection, query, version) == Unit.SPECTRUM:
+    query = """UPDATE store.versions SET is_current = true WHERE version = %s
+               RETURNING unit = %s AND results IS NOT NULL"""
+    if scalar(connection, query, version, Unit.SPECTRUM.value):  # fits, on which stars rest
         queue.touch_stars_of(connection, None)
+    else:
+        refresh_stars(connection)

@@ -25,7 +25,6 @@ def create_vac(connection: Connection) -> None:
         statement("helpers"),
         statement("views"),
         statement("spectrum_data"),
-        sql.SQL("CREATE VIEW vac.stars AS\n") + statement("stars"),
         statement("functions"),
     ):
         connection.execute(step)

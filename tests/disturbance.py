@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from tests.harness import wait_until
-from tests.surveys import write_random_table
+from tests.surveys import gaia_rows, write_random_table
 
 SPECTRA = 1500
 RESULTS = "SELECT name, rv, rv_err, teff, feh, flags FROM vac.radial_velocities ORDER BY name"
@@ -17,20 +17,24 @@ CLAIMED = "store.queue WHERE worker IS NOT NULL"
 # Put on a worker's path, this makes batches small and slow, and some spectra dangerous.
 SABOTAGE = """
 import os, time
-from fibrecat.analysis.rv import job
+from functools import partial
+from fibrecat.analysis.rv import job as rv
+from fibrecat.analysis.stars import job as stars
 
-POISON = {"s1-3": lambda: 1 / 0, "s1-7": lambda: os._exit(9), "s1-9": lambda: time.sleep(999)}
+FAULTS = {3: lambda: 1 / 0, 7: lambda: os._exit(9), 9: lambda: time.sleep(999)}
 
-def analyser(settings, real=job.analyser):
+def analyser(real, number, settings):
     analyse = real(settings)
-    def sabotaged(spectra):
+    def sabotaged(units):
         time.sleep(float(os.environ.get("PAUSE", 0)))
-        for spectrum in spectra if os.environ.get("POISON") else ():
-            POISON.get(spectrum.name, int)()
-        return analyse(spectra)
+        for unit in units if os.environ.get("POISON") else ():
+            FAULTS.get(number(unit), int)()
+        return analyse(units)
     return sabotaged
 
-job.analyser, job.batch_size = analyser, lambda _: int(os.environ.get("BATCH", 100))
+rv.analyser = partial(analyser, rv.analyser, lambda s: s.name.startswith("s1-") and int(s.name[3:]))
+stars.analyser = partial(analyser, stars.analyser, lambda star: round(star.gaia.ra))
+rv.batch_size = stars.batch_size = lambda _: int(os.environ.get("BATCH", 100))
 """
 
 
@@ -64,10 +68,32 @@ def kill(process):
     process.communicate()
 
 
-def start_working(catalogue, undisturbed, *options):
+def start_working(catalogue, undisturbed, *options, analysis="rv"):
     """Returns once it has claimed a batch."""
     holders = "SELECT coalesce(array_agg(DISTINCT worker), '{}') FROM " + CLAIMED
     earlier = set(catalogue.value(holders))
-    process = catalogue.start("work", "rv", *options, environment=undisturbed.environment)
+    process = catalogue.start("work", analysis, *options, environment=undisturbed.environment)
     wait_until(lambda: set(catalogue.value(holders)) - earlier or process.poll() is not None)
     return process
+
+
+def fitted_stars(catalogue, count, first_ra):
+    """With two visits each, whose `stars` are pending. Their RAs are a degree apart."""
+    gaia = gaia_rows(count, first_ra, step=1).drop(columns="parallax").assign(pmra=5.0, pmdec=1.0)
+    gaia.to_csv(catalogue.folder / "g.csv", index=False)
+    write_random_table(catalogue.folder / "v.fits", 2 * count, 2, source_id=[*gaia.source_id] * 2)
+    for command in ("ingest gaia g.csv", "ingest spectra v.fits", "work rv"):
+        catalogue.run(*command.split())
+
+
+def assert_stars_whole(catalogue, count):
+    """They equal those of an undisturbed run, which this makes."""
+    query = "TABLE vac.stars ORDER BY source_id"
+    disturbed = catalogue.table(query).drop(columns="version")
+    assert catalogue.count("store.queue") == catalogue.count("store.failures") == 0
+    assert (catalogue.count("store.stars"), catalogue.count("vac.star_spectra")) == (
+        count,
+        2 * count,
+    )
+    catalogue.run("work", "stars", "-j1", candidates__threshold=0.650001)
+    pd.testing.assert_frame_equal(disturbed, catalogue.table(query).drop(columns="version"))

@@ -11,8 +11,9 @@ from astropy.io import fits
 from fibrecat.analysis.star import Star
 from fibrecat.core import virus
 from fibrecat.core.spectrum import Frame, Spectrum
+from fibrecat.demo.milky_way import gaia_ids
 from fibrecat.demo.shots import Field
-from fibrecat.demo.stars import random_parameters, virus_flux
+from fibrecat.demo.stars import virus_flux
 from fibrecat.demo.uves import write_uves
 
 LABELS = ["rv", "teff", "logg", "feh"]
@@ -33,10 +34,43 @@ class Survey:
             catalogue.run("ingest", "labels", self.folder / f"{name}.csv", "--survey", name)
 
 
+def random_parameters(count, rng):
+    """Dwarfs and giants of the disc and, for a fifth of them, of the halo."""
+    halo, giant = rng.random(count) < 0.2, rng.random(count) < 0.25
+    teff = np.where(giant, rng.uniform(4400, 5200, count), rng.uniform(4500, 6500, count))
+    logg = np.where(giant, (teff - 3700) / 450, 4.65 - ((teff - 4500) / 2800) ** 2)
+    feh = np.where(halo, rng.normal(-1.6, 0.45, count), rng.normal(-0.2, 0.25, count))
+    return pd.DataFrame(
+        {
+            "teff": teff,
+            "logg": logg + rng.normal(0, 0.07, count),
+            "feh": feh.clip(-2.8, 0.4),
+            "rv": rng.normal(0, np.where(halo, 130, 40)),
+        }
+    )
+
+
+def field_stars(field, rng):
+    """With Gaia's columns, which roughly suit their parameters, and large proper motions."""
+    places = field.places(rng)
+    stars, magnitude = random_parameters(len(places), rng), rng.uniform(15, 19.8, len(places))
+    luminosity = 4.44 - stars.logg + 4 * np.log10(stars.teff / 5772)
+    return stars.assign(
+        source_id=gaia_ids(places, rng),
+        **places,
+        pmra=rng.normal(0, 15, len(places)),
+        pmdec=rng.normal(0, 15, len(places)),
+        parallax=10 ** (2 - (magnitude - 4.74 + 2.5 * luminosity) / 5),
+        parallax_error=0.02 * 10 ** (0.2 * (magnitude - 15)),
+        phot_g_mean_mag=magnitude,
+        bp_rp=0.82 + (5040 / stars.teff - 0.873) / 0.45,
+    )
+
+
 def simulate_survey(folder):
     """48 stars in two shots, and two UVES spectra. The labels' velocities are 12 km/s too low."""
     rng = np.random.default_rng(5)
-    stars = FIELD.stars(rng)
+    stars = field_stars(FIELD, rng)
     stars.drop(columns=LABELS).to_csv(folder / "gaia.csv", index=False)
     labels = stars[["source_id", *LABELS]].assign(rv=stars.rv - 12, rv_err=1)
     labels[:36].to_csv(folder / "labels.csv", index=False)

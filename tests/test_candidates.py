@@ -11,8 +11,7 @@ from fibrecat.analysis.candidates.search import Search
 from fibrecat.analysis.rv.model import load_model
 from fibrecat.core.flags import Flag
 from fibrecat.core.settings import CandidatesSettings
-from fibrecat.demo.stars import random_parameters
-from tests.surveys import virus_spectra
+from tests.surveys import random_parameters, virus_spectra
 
 
 def test_default_map_is_not_sorted_by_snr_as_the_papers_is():

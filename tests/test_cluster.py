@@ -10,7 +10,14 @@ import pytest
 from distributed import Client
 
 from fibrecat.core import cluster
-from tests.disturbance import CLAIMED, assert_whole, kill, start_working
+from tests.disturbance import (
+    CLAIMED,
+    assert_stars_whole,
+    assert_whole,
+    fitted_stars,
+    kill,
+    start_working,
+)
 from tests.harness import finish, wait_until
 
 
@@ -51,6 +58,13 @@ def test_work_and_ingest_finish_when_one_of_two_workers_is_killed(catalogue, sur
         catalogue.run("ingest", "gaia", survey.folder / "gaia.csv")
         result = catalogue.run("ingest", "hetdex", *survey.shots, "--offline", option)
         assert "Added 96" in result.err
+
+
+def test_stars_are_analysed_on_a_cluster(catalogue, undisturbed):
+    fitted_stars(catalogue, 120, first_ra=10)
+    with dask_cluster(catalogue.folder, [2], undisturbed.environment) as (option, _):
+        catalogue.run("work", "stars", option)
+    assert_stars_whole(catalogue, 120)
 
 
 def test_syntheses_on_workers_with_threads_equal_local_ones(physics, iron_lines, private):

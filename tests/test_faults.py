@@ -10,7 +10,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from fibrecat.db.embedded import EmbeddedServer
-from tests.disturbance import CLAIMED, SPECTRA, assert_whole, kill, start_working
+from tests.disturbance import (
+    CLAIMED,
+    SPECTRA,
+    assert_stars_whole,
+    assert_whole,
+    fitted_stars,
+    kill,
+    start_working,
+)
 from tests.harness import finish, require, wait_until
 from tests.surveys import write_random_table
 
@@ -76,6 +84,20 @@ def test_spectra_that_raise_hang_or_kill_are_isolated_and_retried(catalogue, und
     catalogue.run("retry")
     catalogue.run("work", "rv")
     assert (catalogue.count("vac.radial_velocities"), catalogue.count("vac.failures")) == (12, 0)
+
+
+def test_stars_outlive_killed_workers_and_one_that_raises_stays_provisional(catalogue, undisturbed):
+    fitted_stars(catalogue, 120, first_ra=10)
+    kill(start_working(catalogue, undisturbed, "-j1", analysis="stars"))
+    (catalogue.folder / "moved.csv").write_text("source_id,ra,dec\n101,3,0\n")
+    catalogue.run("ingest", "gaia", "moved.csv")
+    poison = undisturbed.environment | {"POISON": "yes", "PAUSE": "0"}
+    result = catalogue.call("work", "stars", "-j1", environment=poison, status=1)
+    assert "101: failed in stars: ZeroDivisionError" in result.err
+    assert catalogue.value("SELECT source_id FROM vac.stars WHERE version IS NULL") == 101
+    catalogue.run("retry")
+    catalogue.run("work", "stars")
+    assert_stars_whole(catalogue, 120)
 
 
 def test_ctrl_c_and_sigterm_stop_quietly_and_leave_no_worker_behind(catalogue, undisturbed):

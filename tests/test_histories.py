@@ -15,7 +15,7 @@ from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_a
 
 import fibrecat
 from fibrecat.demo.shots import Field
-from tests.surveys import LABELS, compress, gaia_rows, write_image, write_random_table
+from tests.surveys import LABELS, compress, field_stars, gaia_rows, write_image, write_random_table
 
 HISTORIES = int(os.environ.get("HISTORIES", 8))
 FIELD = Field(200.0, 30.0, 1)
@@ -34,6 +34,8 @@ COMPARED = {LABELLED: "spectra.name, l.rv"} | {
         "abundances",
         "candidates",
         "stars",
+        "star_spectra",
+        "star_abundances",
         "labels",
         "shots",
         "matches",
@@ -69,7 +71,7 @@ class Files:
 
     def __init__(self, folder, sun):
         self.sun, rng = sun, np.random.default_rng(0)
-        self.field = FIELD.stars(rng)[:5]
+        self.field = field_stars(FIELD, rng)[:5]
         self.shots = [
             FIELD.write_shot(folder, self.field, 59100.3, 1, rng).read_bytes() for _ in range(2)
         ]

@@ -12,7 +12,7 @@ from fibrecat.analysis.rv.templates import LineSpread
 from fibrecat.analysis.synthesis.correction import corrected
 from fibrecat.analysis.synthesis.lowres_library import Library
 from fibrecat.core.errors import BadInputError
-from fibrecat.demo.stars import random_parameters
+from tests.surveys import random_parameters
 
 SPREAD = LineSpread(fwhm=2.5)
 

@@ -7,10 +7,9 @@ import pytest
 from scipy.ndimage import gaussian_filter1d
 
 from fibrecat.analysis.star import Star, macroturbulence, microturbulence
-from fibrecat.analysis.uves import lumba, parallax
+from fibrecat.analysis.uves import lumba
 from fibrecat.analysis.uves.model import load_model
 from fibrecat.core.flags import ONLY_PARAMETERS, Flag
-from fibrecat.ingest.readers.references import read_isochrones
 from fibrecat.ingest.readers.spectra import read_spectrum
 from tests.high_resolution import SUBGIANT, fit, observe
 
@@ -127,39 +126,6 @@ def test_continuum_mask_avoids_lines_and_spikes_and_reaches_both_ends():
     assert not mask[widest.start + 20]
     assert np.median(synthetic[mask]) > 0.97
     assert all(third.sum() >= 10 for third in np.array_split(mask[widest], 3)[::2])
-
-
-def test_parallax_gives_the_suns_gravity():
-    sun_at_10_pc = parallax.Evidence(5772, 50, 4.2, 1.0, 0, 0.04, 0, 0, 100, 0.1, 4.67, 0.82)
-    assert parallax.solve(sun_at_10_pc).logg_plx == pytest.approx(4.438, abs=0.03)
-
-
-def test_parallax_puts_real_m67_stars_on_the_isochrone(data):
-    (isochrone,) = read_isochrones(data / "uves/reference/M67_Parsec_4.0Gyr_Z0.017.dat")
-    stars = pd.read_csv(data / "gaia/gaia_dr3_m67_allcolumns.csv").query(
-        "ruwe < 1.2 and 1.1 < parallax < 1.2"
-    )
-    twin = stars.query("14.3 < phot_g_mean_mag < 14.6").median(numeric_only=True)
-    gaia = twin[["parallax", "parallax_error", "phot_g_mean_mag", "bp_rp"]]
-    dwarfs = slice(int(isochrone.teff.argmax()) // 2, int(np.argmax(isochrone.teff > 5900)))
-    expected = np.interp(5780, isochrone.teff[dwarfs], isochrone.logg[dwarfs])
-    assert parallax.solve(
-        parallax.Evidence(5780, 50, 4.0, 1.0, 0.02, 0.04, 0, 0, *gaia)
-    ).logg_plx == pytest.approx(expected, abs=0.06)
-
-
-def test_parallax_that_arrives_after_the_fit_still_gives_a_second_solution(worked):
-    ra, dec = worked.table("SELECT ra, \"dec\" FROM vac.spectra WHERE object = 'b0'").iloc[0]
-    text = "source_id,ra,dec,parallax,parallax_error,phot_g_mean_mag,bp_rp\n"
-    text += f"5,{ra},{dec},10,0.02,9.2,0.82\n"
-    (worked.folder / "g.csv").write_text(text)
-    worked.run("ingest", "gaia", "g.csv")
-    (row,) = worked.table(
-        "SELECT * FROM vac.uves_parameters WHERE logg_plx IS NOT NULL"
-    ).itertuples()
-    assert 4.25 < row.logg_plx < row.logg - 0.05  # half a magnitude brighter than the Sun
-    assert row.logg_plx_err < row.logg_err
-    assert worked.value("SELECT parameter_origin FROM vac.stars WHERE source_id = 5") == "uves"
 
 
 def test_fit_command_writes_json_a_table_and_a_plot(private, survey):

@@ -1,66 +1,27 @@
-"""One answer for each star: from all its visits, with Gaia, to its orbit."""
+"""One answer for each star, from all its visits."""
 
 from dataclasses import replace
 
-import astropy.units as u
 import numpy as np
 import pandas as pd
 import pytest
-from astropy.coordinates import Galactocentric, SkyCoord
-from galpy.orbit import Orbit
-from galpy.potential import MWPotential2014
+from astropy.io import fits
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fibrecat.analysis.modelfile import GALAXY
 from fibrecat.analysis.rv.result import Result
+from fibrecat.analysis.star import Star
 from fibrecat.analysis.stars import job
 from fibrecat.analysis.stars.coadd import coadd
-from fibrecat.analysis.stars.galaxy import build_galaxy
-from fibrecat.analysis.stars.orbits import orbits
 from fibrecat.core.flags import Flag
-from fibrecat.core.settings import Settings
-from fibrecat.core.spectrum import Resolution, Spectrum
 from fibrecat.db.stars import Gaia
+from fibrecat.demo.uves import write_uves
 from tests.golden import assert_golden
-from tests.star_inputs import star_of
+from tests.star_inputs import FAR_SUN, HIGH, LOW, SUN, analysed
 from tests.surveys import gaia_rows, virus_spectra, write_random_table, write_table
 
-WAVELENGTH = np.linspace(4000, 5000, 2000)
-LOW = Spectrum("", WAVELENGTH, np.ones(2000), np.full(2000, 0.03), barycorr=0.0)
-HIGH = replace(LOW, resolution=Resolution.HIGH, instrument="UVES")
-ERRORS = {"rv_err": 5.0, "teff_err": 100.0, "logg_err": 0.2, "feh_err": 0.1}
-SUN = Result(0, rv=0.0, teff=5772, logg=4.44, feh=0.0, **ERRORS)
-# The Sun at 200 pc, towards the north Galactic pole (Casagrande & VandenBerg 2018).
-FAR_SUN = Gaia(192.86, 27.13, pmra=0.0, pmdec=0.0, phot_g_mean_mag=4.67 + 6.505, bp_rp=0.82)
 ALIKE = pd.DataFrame({"rv": [-120.0] * 3, "teff": 5000.0, "logg": 2.5, "feh": -0.5})
-
-
-def analysed(gaia, *visits):
-    (row,) = job.analyser(Settings())([star_of(gaia, *zip(*visits, strict=True))])
-    return row
-
-
-@pytest.mark.parametrize(
-    ("parallax", "error", "within"), [(None, None, 0.12), (-1.0, 9.0, 0.12), (4.983, 0.01, 0.005)]
-)
-def test_the_sun_is_found_at_its_distance_whatever_its_parallax(parallax, error, within):
-    row = analysed(replace(FAR_SUN, parallax=parallax, parallax_err=error), (LOW, SUN))
-    assert row.distance == pytest.approx(200, rel=within)
-    assert (row.flags, row.mass) == (0, pytest.approx(1, abs=0.07))
-    assert row.a_g < 0.06
-    assert abs(row.distance - 200) < 2 * row.distance_err
-
-
-def test_dust_is_found_from_the_colour():
-    gaia = replace(FAR_SUN, ra=300.0, dec=25.0, phot_g_mean_mag=4.67 + 10 + 0.82, bp_rp=1.22)
-    row = analysed(gaia, (LOW, SUN))
-    assert (row.a_g, row.distance) == (pytest.approx(0.82, abs=0.15), pytest.approx(1000, rel=0.15))
-
-
-def test_wrong_match_keeps_the_spectroscopic_answer_and_is_flagged():
-    row = analysed(replace(FAR_SUN, parallax=0.5, parallax_err=0.01), (LOW, SUN))
-    assert (row.flags, row.teff, row.mass) == (Flag.GAIA_DISAGREES, pytest.approx(5772), None)
 
 
 def test_high_resolution_takes_a_solar_star_off_the_list():
@@ -99,28 +60,41 @@ def test_sum_has_honest_errors_whatever_each_continuum_and_velocity(seed, kms, t
     assert np.nanstd(np.diff(total.flux) / total.flux_err[1:]) == pytest.approx(2**0.5, rel=0.1)
 
 
-def test_orbits_agree_with_astropy_and_with_integration():
-    sky = {"ra": 235.76 * u.deg, "dec": -10.93 * u.deg, "distance": 2500 * u.pc}
-    motion = {"pm_ra_cosdec": -12 * u.mas / u.yr, "pm_dec": -3 * u.mas / u.yr}
-    star = SkyCoord(**sky, **motion, radial_velocity=-70 * u.km / u.s)
-    frame = Galactocentric(
-        galcen_distance=8 * u.kpc, galcen_v_sun=[11.1, 232.24, 7.25] * u.km / u.s
+def test_high_resolution_visits_are_averaged_and_share_their_models_error():
+    visits = [(HIGH, replace(SUN, feh=feh)) for feh in (-2.21, -2.12, -2.50, 0.0)]
+    row = analysed(Gaia(0, 0), *visits)
+    assert (row.feh, row.feh_err) == pytest.approx((-6.83 / 3, 0.1))
+    assert [each.in_parameters for each in row.star_spectra] == [True, True, True, False]
+
+
+def test_faint_visits_with_different_instruments_give_a_velocity_together():
+    faint = Result(Flag.LOW_SNR)
+    pairs = zip(virus_spectra(ALIKE, 4.2), "abc", strict=True)
+    row = analysed(Gaia(0, 0), *((replace(s, instrument=name), faint) for s, name in pairs))
+    assert abs(row.rv + 120) < 3 * row.rv_err < 90
+    assert all(each.in_rv for each in row.star_spectra)
+
+
+def test_star_has_the_abundances_and_list_of_its_spectra_in_each_release(catalogue, in_process):
+    star, rng = (
+        replace(Star.typical(5770, 4.44, 0.0), others=(("Ni", 0.3),)),
+        np.random.default_rng(0),
     )
-    there = star.transform_to(frame)
-    x, y, v_x, v_y = (
-        there.x.to_value("kpc"),
-        there.y.to_value("kpc"),
-        there.v_x.value,
-        there.v_y.value,
-    )
-    inputs = np.tile([[235.76], [-10.93], [2500], [-12], [-3], [-70]], 2)
-    v_r, _, v_z, l_z, energy, eccentricity, z_max = orbits(*inputs)[:, 0]
-    expected = (x * v_x + y * v_y) / np.hypot(x, y), there.v_z.value, y * v_x - x * v_y
-    assert (v_r, v_z, l_z) == pytest.approx(expected, abs=0.1, rel=1e-3)
-    path = Orbit(there, ro=8, vo=220)
-    path.integrate(np.linspace(0, 300, 20_000), MWPotential2014)
-    assert (eccentricity, z_max) == pytest.approx((path.e(), path.zmax()), rel=0.1)
-    assert -160_000 < energy < -100_000
+    write_uves(catalogue.folder / "a.fits", star, 10.0, 100, rng)
+    ra, dec = (fits.getval(catalogue.folder / "a.fits", key) for key in ("RA", "DEC"))
+    gaia_rows(1, ra=ra).assign(dec=dec).to_csv(catalogue.folder / "g.csv", index=False)
+    write_table(catalogue.folder / "low.fits", virus_spectra(ALIKE[:1], 2), source_id=[101])
+    for command in ("ingest gaia g.csv", "ingest uves a.fits", "ingest spectra low.fits", "work"):
+        catalogue.run(*command.split())
+    catalogue.run("release", "create", "whole")
+    catalogue.run("release", "create", "part", "--instrument", "VIRUS")
+    for schema in ("vac", "whole"):
+        nickel = f"SELECT x_fe FROM {schema}.star_abundances WHERE element = 'Ni'"
+        assert catalogue.value(nickel) == pytest.approx(0.3, abs=0.06)
+        used = catalogue.table(f"TABLE {schema}.star_spectra ORDER BY spectrum_id")
+        assert used[["in_rv", "in_parameters"]].to_numpy().tolist() == [[True] * 2, [False] * 2]
+    assert catalogue.count("part.star_abundances") == catalogue.count("part.star_spectra") == 0
+    assert catalogue.value("SELECT teff FROM part.stars") is None
 
 
 def test_visits_too_faint_alone_give_a_velocity_and_only_their_star_is_redone(
@@ -153,11 +127,3 @@ def test_numbers_move_only_with_the_revision():
     tolerances = {"teff": 1, "feh": 0.002, "distance": 2, "a_g": 0.002, "l_z": 2, "z_max": 0.02}
     numbers = {name: [getattr(row, name) for row in rows] for name in tolerances}
     assert_golden("stars", job.REVISION, numbers, tolerances, GALAXY)
-
-
-def test_shipped_model_is_what_its_inputs_give(data, tmp_path):
-    inputs = data / "galaxy/mist_isochrones.npz", data / "galaxy/dust_ebv_sfd_nside64.fits"
-    build_galaxy(*inputs, tmp_path / "galaxy.npz")
-    for name in ("cells", "dust"):
-        built, shipped = (np.load(path)[name] for path in (tmp_path / "galaxy.npz", GALAXY))
-        np.testing.assert_allclose(built, shipped, rtol=1e-5, atol=1e-7)

@@ -13,8 +13,7 @@ from fibrecat.analysis.rv.model import load_model
 from fibrecat.analysis.statistics import scatter
 from fibrecat.core import virus
 from fibrecat.core.flags import Flag
-from fibrecat.demo.stars import random_parameters
-from tests.surveys import virus_spectra
+from tests.surveys import random_parameters, virus_spectra
 
 
 def star(rv=0.0, teff=5500, logg=4.3, feh=-0.5, snr=40):

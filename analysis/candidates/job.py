@@ -8,6 +8,7 @@ from fibrecat.core.settings import Settings
 from fibrecat.db import changes, versions
 from fibrecat.db.changes import Part
 from fibrecat.db.connection import Connection, lock, scalar
+from fibrecat.db.shown import refresh_stars
 
 REVISION = candidates.REVISION
 
@@ -53,4 +54,6 @@ def run(connection: Connection, settings: Settings, version: int, anew: bool) ->
         from fibrecat.analysis.candidates.runs import Mapper
 
         mapper = Mapper(connection, settings.candidates, model_of(settings), version, rv_version)
-        return mapper.update(grounds, anew)
+        placed = mapper.update(grounds, anew)
+        refresh_stars(connection)
+        return placed

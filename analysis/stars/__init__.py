@@ -1,0 +1,1 @@
+"""One answer for each star: from all its visits, with Gaia, to its distance and orbit."""

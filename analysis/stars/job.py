@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fibrecat.analysis.stars.result import StarResult
     from fibrecat.db.stars import Star
 
-REVISION = 1
+REVISION = 2
 
 
 def model_of(settings: Settings) -> Path:
@@ -32,7 +32,7 @@ def analyser(settings: Settings) -> "Callable[[Sequence[Star]], list[StarResult]
     from fibrecat.analysis.stars.analyse import analyse
     from fibrecat.analysis.stars.galaxy import load_galaxy
 
-    galaxy, threshold = load_galaxy(model_of(settings)), settings.stars.threshold
+    galaxy, threshold = load_galaxy(model_of(settings)), settings.candidates.threshold
     # The paper's method has no errors for its labels, so sums always get the default one.
     fitting = settings.model_copy(update={"rv": settings.rv.model_copy(update={"method": "fit"})})
     return partial(analyse, fit=rv.analyser(fitting), galaxy=galaxy, threshold=threshold)

@@ -2,6 +2,15 @@
 
 from dataclasses import dataclass
 
+from fibrecat.db.stars import Element
+
+
+@dataclass(frozen=True)
+class StarSpectrum:
+    spectrum_id: int
+    in_rv: bool
+    in_parameters: bool
+
 
 @dataclass(frozen=True)
 class StarResult:
@@ -49,3 +58,6 @@ class StarResult:
     eccentricity_err: float | None = None
     z_max: float | None = None
     z_max_err: float | None = None
+    parallax_zero_point: float | None = None
+    star_spectra: tuple[StarSpectrum, ...] = ()
+    star_abundances: tuple[Element, ...] = ()

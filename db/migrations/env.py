@@ -10,6 +10,7 @@ from fibrecat.db.connection import Connection, Database, revision
 from fibrecat.db.migrate import latest_revision
 from fibrecat.db.models import Base
 from fibrecat.db.sessions import right_of_way
+from fibrecat.db.shown import refresh_stars
 from fibrecat.db.views import create_vac, drop_vac
 
 
@@ -34,6 +35,7 @@ def migrate(connect: Callable[[], Connection]) -> None:
         context.run_migrations()
         if rebuild and revision(raw) == latest_revision():
             create_vac(raw)
+            refresh_stars(raw)
 
 
 def _wait_for_other_migrations(connection: Connection) -> None:

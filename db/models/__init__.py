@@ -9,6 +9,7 @@ from fibrecat.db.models import (
     results,
     shots,
     spectra,
+    stars,
     work,
 )
 from fibrecat.db.models.base import Base
@@ -23,5 +24,6 @@ __all__ = [
     "results",
     "shots",
     "spectra",
+    "stars",
     "work",
 ]

@@ -101,12 +101,12 @@ class ParallaxSolution(PerSpectrum, Base):
 
     __tablename__ = "parallax_solutions"
     evidence: Mapped[str]
-    teff_plx: Mapped[float]
-    teff_plx_err: Mapped[float]
-    logg_plx: Mapped[float]
-    logg_plx_err: Mapped[float]
-    feh_plx: Mapped[float]
-    feh_plx_err: Mapped[float]
+    teff_plx: Mapped[float | None]
+    teff_plx_err: Mapped[float | None]
+    logg_plx: Mapped[float | None]
+    logg_plx_err: Mapped[float | None]
+    feh_plx: Mapped[float | None]
+    feh_plx_err: Mapped[float | None]
 
 
 class ZeroPoint(Base):
@@ -161,53 +161,3 @@ class Candidate(Base):
     neighbour_spectrum_id: Mapped[Big | None]
     neighbour_feh: Mapped[float | None]
     flags: Mapped[int]
-
-
-class Star(Base):
-    """Unlike a fit, a star's row is replaced when what it rests on changes."""
-
-    __tablename__ = "stars"
-    version: Mapped[VersionId] = key()
-    source_id: Mapped[Big] = key()
-    flags: Mapped[int]
-    n_spectra: Mapped[int]
-    snr: Mapped[float]
-    n_rv: Mapped[int]
-    parameter_origin: Mapped[str | None]
-    rv_variable: Mapped[bool | None]
-    feh_is_limit: Mapped[bool | None]
-    c_fe_is_limit: Mapped[bool | None]
-    is_candidate: Mapped[bool | None]
-    rv: Mapped[float | None]
-    rv_err: Mapped[float | None]
-    teff: Mapped[float | None]
-    teff_err: Mapped[float | None]
-    logg: Mapped[float | None]
-    logg_err: Mapped[float | None]
-    feh: Mapped[float | None]
-    feh_err: Mapped[float | None]
-    alpha_fe: Mapped[float | None]
-    alpha_fe_err: Mapped[float | None]
-    c_fe: Mapped[float | None]
-    c_fe_err: Mapped[float | None]
-    distance: Mapped[float | None]
-    distance_err: Mapped[float | None]
-    a_g: Mapped[float | None]
-    a_g_err: Mapped[float | None]
-    mass: Mapped[float | None]
-    mass_err: Mapped[float | None]
-    v_r: Mapped[float | None]
-    v_r_err: Mapped[float | None]
-    v_phi: Mapped[float | None]
-    v_phi_err: Mapped[float | None]
-    v_z: Mapped[float | None]
-    v_z_err: Mapped[float | None]
-    l_z: Mapped[float | None]
-    l_z_err: Mapped[float | None]
-    energy: Mapped[float | None]
-    energy_err: Mapped[float | None]
-    eccentricity: Mapped[float | None]
-    eccentricity_err: Mapped[float | None]
-    z_max: Mapped[float | None]
-    z_max_err: Mapped[float | None]
-    p_metal_poor: Mapped[float | None]

@@ -10,7 +10,7 @@ FROM vac.spectra AS s LEFT JOIN LATERAL (
      AND version = (SELECT version FROM store.versions WHERE analysis = 'rv' AND is_current)
     UNION ALL
     SELECT version, flags, rv, rv_err, teff, teff_err, logg, logg_err, feh, feh_err,
-           mg_fe, mg_fe_err, NULL, NULL, false, NULL
+           (mg_fe + ca_fe) / 2, (mg_fe_err + ca_fe_err) / 2, NULL, NULL, false, NULL
     FROM store.uves_parameters WHERE spectrum_id = s.spectrum_id
      AND version = (SELECT version FROM store.versions WHERE analysis = 'uves' AND is_current)
 ) AS f ON true

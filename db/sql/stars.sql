@@ -1,4 +1,4 @@
--- One row for each Gaia source with a spectrum among `spectra`. LATERAL keeps look-ups on indexes.
+-- The rows of the Gaia sources in `scope`, as `shown_stars` holds them. LATERAL keeps to the indexes.
 -- A release runs this same query over its own tables, so that its stars agree with its spectra.
 -- A star's own row `t` shows only while it rests on just those. Until then `v` stands in.
 SELECT g.source_id, g.gaia_release, g.ref_epoch, g.ra, g.ra_err, g.dec, g.dec_err, g.pmra,
@@ -18,8 +18,15 @@ SELECT g.source_id, g.gaia_release, g.ref_epoch, g.ra, g.ra_err, g.dec, g.dec_er
        t.alpha_fe, t.alpha_fe_err, t.c_fe, t.c_fe_err, t.distance, t.distance_err, t.a_g, t.a_g_err,
        t.mass, t.mass_err, t.v_r, t.v_r_err, t.v_phi, t.v_phi_err, t.v_z, t.v_z_err, t.l_z,
        t.l_z_err, t.energy, t.energy_err, t.eccentricity, t.eccentricity_err, t.z_max, t.z_max_err,
-       coalesce(t.flags, {provisional}) AS flags, t.version
-FROM store.gaia_sources AS g LEFT JOIN LATERAL (
+       coalesce(t.flags, {provisional}) AS flags, t.version, t.parallax_zero_point,
+       g.parallax_pmra_corr, g.parallax_pmdec_corr, g.pmra_pmdec_corr, g.nu_eff_used_in_astrometry,
+       g.pseudocolour
+FROM ({scope}) AS scope, LATERAL (
+    SELECT * FROM store.gaia_sources WHERE source_id = scope.source_id
+       AND gaia_release = (SELECT gaia_release FROM store.gaia_releases WHERE is_active)
+       AND EXISTS (SELECT FROM {schema}.spectra WHERE source_id = scope.source_id)
+    OFFSET 0
+) AS g LEFT JOIN LATERAL (
     SELECT * FROM store.stars AS t
     WHERE t.source_id = g.source_id
       AND version = (SELECT version FROM store.versions WHERE analysis = 'stars' AND is_current)
@@ -30,13 +37,11 @@ FROM store.gaia_sources AS g LEFT JOIN LATERAL (
 ) AS t ON true LEFT JOIN LATERAL (
     SELECT * FROM ({visits} OFFSET 0) AS summary WHERE t.source_id IS NULL OFFSET 0
 ) AS v ON true LEFT JOIN LATERAL (
-    -- An aggregate, so that a query which does not ask for these is spared the join.
-    SELECT (array_agg(p_metal_poor ORDER BY snr DESC))[1] AS p_metal_poor,
-           (array_agg(is_candidate ORDER BY snr DESC))[1] AS is_candidate
-    FROM {schema}.spectra AS s JOIN store.candidates AS c USING (spectrum_id)
+    SELECT p_metal_poor, is_candidate FROM {schema}.spectra AS s, LATERAL (
+        SELECT * FROM store.candidates WHERE spectrum_id = s.spectrum_id
+           AND run_id = (SELECT max(run_id) FROM store.candidate_runs
+                         JOIN store.versions USING (version) WHERE is_current)
+        OFFSET 0) AS c
     WHERE t.p_metal_poor IS NULL AND s.source_id = g.source_id AND p_metal_poor IS NOT NULL
-      AND run_id = (SELECT max(run_id) FROM store.candidate_runs
-                    JOIN store.versions USING (version) WHERE is_current)
+    ORDER BY snr DESC LIMIT 1
 ) AS mapped ON true
-WHERE g.gaia_release = (SELECT gaia_release FROM store.gaia_releases WHERE is_active)
-  AND g.source_id IN (SELECT source_id FROM {schema}.spectra)

@@ -176,3 +176,13 @@ SELECT s.spectrum_id, coalesce(s.name, f.unit_id::text) AS name, v.analysis, ver
        vac.without_folders(f.reason) AS reason
 FROM store.failures AS f JOIN store.versions AS v USING (version)
 LEFT JOIN store.chosen AS s ON s.spectrum_id = f.unit_id AND v.unit = 'spectrum';
+
+CREATE VIEW vac.stars AS TABLE store.shown_stars;
+
+CREATE VIEW vac.star_spectra AS
+SELECT source_id, spectrum_id, in_rv, in_parameters, version
+FROM store.star_spectra JOIN store.shown_stars USING (version, source_id);
+
+CREATE VIEW vac.star_abundances AS
+SELECT source_id, element, x_fe, x_fe_err, is_limit, a.n_spectra, version
+FROM store.star_abundances AS a JOIN store.shown_stars USING (version, source_id);

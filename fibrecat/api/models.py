@@ -27,11 +27,20 @@ def describe_models(settings: "Settings | None" = None) -> dict[str, dict[str, A
     return {name: read_about(path) for name, path in paths.items() if path}
 
 
-def build_galaxy(isochrones: PathLike, dust: PathLike, out: PathLike) -> None:
-    """Compute the model of `stars`, from isochrones and a map of reddening."""
-    from fibrecat.analysis.stars import galaxy
+def build_galaxy(
+    isochrones: PathLike, dust: PathLike, out: PathLike, *, mend_mist: bool = False
+) -> None:
+    """Compute the model of `stars`, from isochrones and a map of reddening.
 
-    galaxy.build_galaxy(Path(isochrones), Path(dust), Path(out))
+    `mend_mist` corrects the known offsets of MIST's isochrones, as in the shipped model.
+    """
+    from fibrecat.analysis.stars.galaxy import save_galaxy
+    from fibrecat.analysis.stars.galaxy_build import cells_of, dust_of, mended_mist
+    from fibrecat.ingest.readers.galaxy import read_dust, read_points
+
+    points, reddening = read_points(Path(isochrones)), read_dust(Path(dust))
+    cells = cells_of(mended_mist(points) if mend_mist else points)
+    save_galaxy(Path(out), cells, dust_of(reddening), [Path(isochrones), Path(dust)])
 
 
 def build_models(

@@ -94,12 +94,15 @@ def build(
 
 @app.command()
 def galaxy(
-    isochrones: Annotated[Path, typer.Option(exists=True, help="An .npz of their points.")],
+    isochrones: Annotated[Path, typer.Option(exists=True, help="A table or .npz of their points.")],
     dust: Annotated[Path, typer.Option(exists=True, help="A Galactic HEALPix map of E(B-V).")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="For the setting stars.model.")],
+    mend_mist: Annotated[
+        bool, typer.Option("--mend-mist", help="Correct the known offsets of MIST's isochrones.")
+    ] = False,
 ) -> None:
     """Compute the model that gives distances."""
-    build_galaxy(isochrones, dust, out)
+    build_galaxy(isochrones, dust, out, mend_mist=mend_mist)
 
 
 def _standard(text: str) -> tuple[str, list[float]]:

@@ -107,7 +107,6 @@ class UvesSettings(AnalysisSettings):
 
 class StarsSettings(AnalysisSettings):
     model: File | None = None
-    threshold: float = Field(default=0.65, gt=0, lt=1)
 
 
 class WorkSettings(Section):

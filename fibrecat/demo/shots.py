@@ -7,12 +7,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pandas as pd
-from astropy_healpix import xyz_to_healpix
 
-from fibrecat.analysis.uves.parallax import SOLAR_BOLOMETRIC_MAGNITUDE, intrinsic_colour
 from fibrecat.core.arrays import Floats
 from fibrecat.core.sky import ARCSEC, coordinates, east_and_north, julian_year, moved, unit_vectors
-from fibrecat.demo.stars import random_parameters, virus_flux
+from fibrecat.demo.stars import virus_flux
 from fibrecat.ingest.barycentric import HET, barycentric_velocity
 from fibrecat.ingest.hetdex.profile import Profile
 from fibrecat.ingest.hetdex.shot import IFU_X_ANGLE
@@ -39,27 +37,12 @@ class Field:
         along = 100 * (np.arange(self.ifus) - (self.ifus - 1) / 2)
         return np.column_stack([np.zeros(self.ifus), along])
 
-    def stars(self, rng: np.random.Generator) -> pd.DataFrame:
-        """Sixteen in each IFU, with Gaia's columns and their true parameters."""
+    def places(self, rng: np.random.Generator) -> pd.DataFrame:
+        """Positions for sixteen stars in each IFU."""
         lattice = np.mgrid[-18:19:12, -18:19:12].reshape(2, -1).T
         xy = (self._centres()[:, None] + lattice).reshape(-1, 2)
-        vectors = self._sky(xy + rng.uniform(-2, 2, xy.shape))
-        stars = random_parameters(len(xy), rng)
-        pixel = xyz_to_healpix(*vectors.T, 4096, order="nested").astype(np.int64)
-        magnitude, (ra, dec) = rng.uniform(15, 19.8, len(xy)), coordinates(vectors)
-        luminosity = 4.44 - stars["logg"] + 4 * np.log10(stars["teff"] / 5772)
-        return stars.assign(
-            source_id=(pixel << 35) + rng.integers(2**34, size=len(xy)),
-            ref_epoch=2016.0,
-            ra=ra,
-            dec=dec,
-            pmra=rng.normal(0, 15, len(xy)),
-            pmdec=rng.normal(0, 15, len(xy)),
-            parallax=10 ** (2 - (magnitude - SOLAR_BOLOMETRIC_MAGNITUDE + 2.5 * luminosity) / 5),
-            parallax_error=0.02 * 10 ** (0.2 * (magnitude - 15)),
-            phot_g_mean_mag=magnitude,
-            bp_rp=[*map(intrinsic_colour, stars["teff"], stars["feh"])],
-        )
+        ra, dec = coordinates(self._sky(xy + rng.uniform(-2, 2, xy.shape)))
+        return pd.DataFrame({"ra": ra, "dec": dec, "ref_epoch": 2016.0})
 
     def write_shot(
         self, folder: Path, stars: pd.DataFrame, mjd: float, number: int, rng: np.random.Generator

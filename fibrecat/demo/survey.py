@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fibrecat.analysis.star import Star
+from fibrecat.demo.milky_way import TRUTH, stars_at
 from fibrecat.demo.shots import Field
 from fibrecat.demo.uves import write_uves
 
@@ -25,24 +26,17 @@ def simulate_shots(folder: Path, rng: np.random.Generator) -> pd.DataFrame:
     (folder / "shots").mkdir(parents=True)
     fields = []
     for number, (field, visits) in enumerate(VISITS.items(), 1):
-        fields.append(_in_orbit(field.stars(rng), rng))
+        fields.append(stars_at(field.places(rng), rng))
         for visit in range(visits):
             mjd = 58950.3 + 190 * number + 60 * visit
             field.write_shot(folder / "shots", fields[-1], mjd, number, rng)
     stars = pd.concat(fields, ignore_index=True)
-    stars.drop(columns=list(LABEL_ERRORS)).to_csv(folder / "gaia.csv", index=False)
+    stars.drop(columns=TRUTH).to_csv(folder / "gaia.csv", index=False)
     labels = stars.sample(frac=0.4, random_state=0)[["source_id", *LABEL_ERRORS]]
     for name, error in LABEL_ERRORS.items():
         labels[name], labels[f"{name}_err"] = rng.normal(labels[name], error), error
     labels.to_csv(folder / "labels.csv", index=False)
     return stars
-
-
-def _in_orbit(stars: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    """With the proper motions that the speeds of the disc and halo give at each distance."""
-    mas_per_year = np.where(stars["feh"] < -1, 130, 35) * stars["parallax"] / 4.74
-    motions = {name: rng.normal(0, mas_per_year) for name in ("pmra", "pmdec")}
-    return stars.assign(**motions, pmra_error=0.1, pmdec_error=0.1)
 
 
 def simulate_benchmarks(folder: Path, rng: np.random.Generator) -> pd.DataFrame:

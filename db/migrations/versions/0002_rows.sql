@@ -111,7 +111,9 @@ DELETE FROM parallax_solutions
 WHERE gaia_release IS DISTINCT FROM (SELECT gaia_release FROM gaia_releases WHERE is_active);
 ALTER TABLE parallax_solutions DROP gaia_release, ADD PRIMARY KEY (version, spectrum_id),
     ADD evidence text NOT NULL DEFAULT '';
-ALTER TABLE parallax_solutions ALTER evidence DROP DEFAULT;
+ALTER TABLE parallax_solutions ALTER evidence DROP DEFAULT,
+    ALTER teff_plx DROP NOT NULL, ALTER teff_plx_err DROP NOT NULL, ALTER logg_plx DROP NOT NULL,
+    ALTER logg_plx_err DROP NOT NULL, ALTER feh_plx DROP NOT NULL, ALTER feh_plx_err DROP NOT NULL;
 
 -- A map is up to date if it was so before, until its spectra or labels next change.
 UPDATE candidate_runs AS r

@@ -134,7 +134,53 @@ CREATE TABLE stars (
     a_g real, a_g_err real, mass real, mass_err real, v_r real, v_r_err real, v_phi real,
     v_phi_err real, v_z real, v_z_err real, l_z real, l_z_err real, energy real, energy_err real,
     eccentricity real, eccentricity_err real, z_max real, z_max_err real, p_metal_poor real,
+    parallax_zero_point real,
     PRIMARY KEY (version, source_id));
+CREATE TABLE star_spectra (
+    version integer,
+    source_id bigint,
+    spectrum_id bigint,
+    in_rv boolean NOT NULL,
+    in_parameters boolean NOT NULL,
+    PRIMARY KEY (version, source_id, spectrum_id));
+CREATE TABLE star_abundances (
+    version integer,
+    source_id bigint,
+    element text,
+    x_fe real NOT NULL,
+    x_fe_err real,
+    is_limit boolean NOT NULL,
+    n_spectra integer NOT NULL,
+    PRIMARY KEY (version, source_id, element));
+CREATE TABLE shown_stars (
+    source_id bigint PRIMARY KEY,
+    gaia_release text NOT NULL,
+    ref_epoch real NOT NULL,
+    ra double precision NOT NULL,
+    ra_err real,
+    "dec" double precision NOT NULL,
+    dec_err real,
+    pmra double precision,
+    pmra_err real,
+    pmdec double precision,
+    pmdec_err real,
+    parallax double precision,
+    parallax_err real, ruwe real, phot_g_mean_mag real, bp_rp real,
+    n_spectra integer NOT NULL,
+    snr real NOT NULL,
+    n_rv integer NOT NULL,
+    rv real, rv_err real, rv_variable boolean, teff real, teff_err real, logg real, logg_err real,
+    feh real, feh_err real, parameter_origin text, p_metal_poor real, is_candidate boolean,
+    feh_is_limit boolean, c_fe_is_limit boolean, alpha_fe real, alpha_fe_err real, c_fe real,
+    c_fe_err real, distance real, distance_err real, a_g real, a_g_err real, mass real, mass_err real,
+    v_r real, v_r_err real, v_phi real, v_phi_err real, v_z real, v_z_err real, l_z real,
+    l_z_err real, energy real, energy_err real, eccentricity real, eccentricity_err real, z_max real,
+    z_max_err real,
+    flags integer NOT NULL,
+    version integer,
+    parallax_zero_point real, parallax_pmra_corr real, parallax_pmdec_corr real, pmra_pmdec_corr real,
+    nu_eff_used_in_astrometry real, pseudocolour real);
+CREATE INDEX shown_stars_sky_idx ON shown_stars ((floor("dec" * 60)::integer), ra);
 ALTER TABLE candidate_runs RENAME labels_checksum TO grounds;
 ALTER TABLE zero_points ADD n_fields integer;
 CREATE TABLE survey_offsets (
