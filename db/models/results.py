@@ -3,8 +3,9 @@
 from sqlalchemy import (
     CheckConstraint,
     ForeignKey,
+    ForeignKeyConstraint,
 )
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, declared_attr, mapped_column
 
 from fibrecat.db.models.base import (
     Base,
@@ -74,13 +75,22 @@ class UvesParameters(Fitted, Base):
     veiling: Mapped[float | None]
 
 
-class Measured(PerSpectrum):
+class Measured:
+    """A part of a high-resolution fit."""
+
+    version: Mapped[int] = key()
+    spectrum_id: Mapped[Big] = key()
     element: Mapped[str] = mapped_column(primary_key=True)
     x_fe: Mapped[float | None]
     x_fe_err: Mapped[float | None]
     is_limit: Mapped[bool]
     nlte: Mapped[str | None]
     flags: Mapped[int]
+
+    @declared_attr.directive
+    def __table_args__(cls) -> tuple[ForeignKeyConstraint]:  # noqa: N805
+        fit = ["uves_parameters.version", "uves_parameters.spectrum_id"]
+        return (ForeignKeyConstraint(["version", "spectrum_id"], fit),)
 
 
 class Abundance(Measured, Base):

@@ -96,8 +96,8 @@ ALTER TABLE uves_parameters ADD solution real[], ADD feh_lte real, ADD veiling r
 ALTER TABLE radial_velocities ALTER solution SET STATISTICS 0;
 ALTER TABLE uves_parameters ALTER solution SET STATISTICS 0;
 CREATE TABLE abundances (
-    version integer REFERENCES versions,
-    spectrum_id bigint REFERENCES spectra,
+    version integer,
+    spectrum_id bigint,
     element text,
     x_fe real,
     x_fe_err real,
@@ -105,10 +105,12 @@ CREATE TABLE abundances (
     nlte text,
     flags integer NOT NULL,
     n_lines integer NOT NULL,
+    CONSTRAINT abundances_version_fkey
+        FOREIGN KEY (version, spectrum_id) REFERENCES uves_parameters,
     PRIMARY KEY (version, spectrum_id, element));
 CREATE TABLE line_abundances (
-    version integer REFERENCES versions,
-    spectrum_id bigint REFERENCES spectra,
+    version integer,
+    spectrum_id bigint,
     element text,
     wavelength double precision,
     species text NOT NULL,
@@ -119,6 +121,8 @@ CREATE TABLE line_abundances (
     nlte text,
     nlte_correction real,
     flags integer NOT NULL,
+    CONSTRAINT line_abundances_version_fkey
+        FOREIGN KEY (version, spectrum_id) REFERENCES uves_parameters,
     PRIMARY KEY (version, spectrum_id, element, wavelength));
 CREATE TABLE stars (
     version integer REFERENCES versions,
