@@ -1,65 +1,120 @@
-"""A release's rows, as the report's figures want them."""
+"""The rows of a release, or of the live catalogue, as the report wants them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
+import pyarrow as pa
 from psycopg import sql
 
 from fibrecat.db.bulk import read_frame
 from fibrecat.db.connection import Connection, scalar
 from fibrecat.reports.offsets import kind_of_star
+from fibrecat.reports.sample import Sample, one_row_a_star
+from fibrecat.reports.spool import copy_out
 
-MOST_ROWS = 400_000  # a figure shows no more than this, evenly sampled
-COUNTED = {
-    "stars": "stars",
-    "spectra": "spectra",
-    "unflagged velocities": "radial_velocities WHERE flags = 0",
-    "metal-poor candidates": "candidates WHERE is_candidate",
-    "unflagged UVES fits": "uves_parameters WHERE flags = 0",
-}
+MOST_STARS = 150_000  # of a larger survey, an even sample of about so many is read
+
+
+def with_errors(names: str) -> list[str]:
+    """Each of these words, followed by the name of its error."""
+    return [f"{name}{suffix}" for name in names.split() for suffix in ("", "_err")]
+
+
+_LABELS = [*with_errors("rv teff logg feh alpha_fe c_fe"), "feh_is_limit", "c_fe_is_limit", "flags"]
+_FIT = ["spectrum_id", "shift", "rv_stat_err", "spectral_class", *_LABELS]
+_STAR = [
+    *("source_id", "gaia_release", "ref_epoch", "ra", "dec", "ruwe", "phot_g_mean_mag", "bp_rp"),
+    *("n_spectra", "snr", "rv_variable", "parameter_origin", "p_metal_poor", "is_candidate"),
+    *with_errors("pmra pmdec parallax distance a_g l_z energy eccentricity z_max"),
+    *_LABELS,
+]
+_ABUNDANCE = ["spectrum_id", "element", "x_fe", "x_fe_err", "is_limit", "flags"]
+_TYPES = dict.fromkeys(["feh_is_limit", "c_fe_is_limit", "is_candidate", "is_limit"], "boolean")
+_TYPES |= {"spectrum_id": "bigint", "flags": "integer", "spectral_class": "text", "element": "text"}
+_NULLABLE = dict.fromkeys([pa.int16(), pa.int32(), pa.int64()], pd.Int64Dtype())
+_NULLABLE[pa.bool_()] = pd.BooleanDtype()
+# A number from 0 to 1 that a row always gets, and by which it is sampled.
+_DRAW = "(hashint8({}) / 2 ^ 32 + 0.5)"
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    """It makes the release's schema the connection's default."""
+    """What is in the schema that `connection` searches: a release's, or `vac`."""
 
     connection: Connection
-    schema: str
-
-    def __post_init__(self) -> None:
-        self.connection.execute(sql.SQL("SET search_path = {}").format(sql.Identifier(self.schema)))
 
     def _read(self, query: str, *parameters: object) -> pd.DataFrame:
         return read_frame(self.connection, query, *parameters)
 
-    @cached_property
-    def counts(self) -> dict[str, int]:
-        return {
-            name: scalar(self.connection, f"SELECT count(*) FROM {source}")
-            for name, source in COUNTED.items()
-        }
+    def _read_many(self, query: str) -> pd.DataFrame:
+        """For a query without parameters. By way of Arrow, a wide table takes half the time."""
+        schema, batches = copy_out(self.connection, sql.Composed([sql.SQL(query)]))
+        return pa.Table.from_batches(batches, schema).to_pandas(types_mapper=_NULLABLE.get)
+
+    def _select(self, relation: str, columns: Iterable[str]) -> str:
+        """A query. A column that an older release lacks is NULL, and such a table is empty."""
+        query = "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(%s)"
+        present = {name for (name,) in self.connection.execute(query, [relation])}
+        items = ", ".join(
+            f'"{name}"' if name in present else f"NULL::{_TYPES.get(name, 'real')} AS {name}"
+            for name in columns
+        )
+        return f"SELECT {items} {f'FROM {relation}' if present else 'WHERE false'}"
+
+    def count(self, rows: str) -> int:
+        """`rows` is a relation, with any WHERE clause."""
+        return int(scalar(self.connection, f"SELECT count(*) FROM {rows}"))
 
     @cached_property
-    def stars(self) -> pd.DataFrame:
-        return self._read(
-            """SELECT source_id, parallax, parallax_err, phot_g_mean_mag, bp_rp, snr
-               FROM stars WHERE mod(hashint8(source_id), %s) = 0 ORDER BY source_id""",
-            1 + self.counts["spectra"] // MOST_ROWS,
+    def sample(self) -> Sample:
+        """Every star or, of a large survey, an even share and all that matter to an observer."""
+        total = self.count("stars") + self.count("spectra WHERE source_id IS NULL")
+        share = min(1.0, MOST_STARS / max(total, 1))
+        is_wanted = "true" if share == 1 else self._wanted(share)
+        stars = self._read_many(
+            f"""SELECT *, {_DRAW.format("source_id")} AS draw
+                FROM ({self._select("stars", _STAR)}) AS stars WHERE {is_wanted}"""
         )
+        of_uves = [name.replace("alpha_fe", "mg_fe") for name in _FIT]
+        visits = self._read_many(
+            f"""SELECT s.source_id, s.name, object, instrument, resolution = 'high' AS is_high,
+                       resolving_power, shot_id, ra, "dec", mjd, snr, barycorr, spectrum_id,
+                       {", ".join(f"f.{name}" for name in _FIT[1:])}, x, y, p_metal_poor,
+                       is_candidate, neighbour_spectrum_id, neighbour_feh,
+                       {_DRAW.format("spectrum_id")} AS draw
+                FROM (SELECT * FROM spectra WHERE source_id IS NULL OR {is_wanted}) AS s
+                LEFT JOIN ({self._select("radial_velocities", _FIT)} UNION ALL
+                           {self._select("uves_parameters", of_uves)}) AS f USING (spectrum_id)
+                LEFT JOIN candidates USING (spectrum_id)"""
+        )
+        return one_row_a_star(stars, visits, share)
+
+    def _wanted(self, share: float) -> str:
+        """Whether a source is drawn, a candidate, a candidate's neighbour, or followed up."""
+        return f"""{_DRAW.format("source_id")} < {share} OR source_id IN (
+            SELECT source_id FROM ({self._select("stars", ["source_id", "is_candidate"])}) AS stars
+            WHERE is_candidate
+            UNION SELECT unnest(ARRAY[c.source_id, n.source_id]) FROM candidates AS c
+                  LEFT JOIN spectra AS n ON n.spectrum_id = neighbour_spectrum_id WHERE is_candidate
+            UNION SELECT source_id FROM spectra WHERE resolution = 'high')"""
 
     @cached_property
-    def spectra(self) -> pd.DataFrame:
-        """Low-resolution ones come with their fits. They are sampled by star, as `stars` are."""
-        return self._read(
-            """SELECT spectrum_id, s.source_id, s.ra, s.dec, s.snr, instrument, phot_g_mean_mag,
-                      v.rv, v.rv_stat_err, v.shift, v.teff, v.logg, v.feh, v.flags::float8
-               FROM spectra AS s LEFT JOIN stars USING (source_id)
-               LEFT JOIN radial_velocities AS v USING (spectrum_id)
-               WHERE mod(hashint8(coalesce(s.source_id, spectrum_id)), %s) = 0
-               ORDER BY spectrum_id""",
-            1 + self.counts["spectra"] // MOST_ROWS,
+    def labels(self) -> pd.DataFrame:
+        """Other surveys' values for the stars of the sample, once for each `star`."""
+        labels = self._read(
+            """SELECT spectrum_id, label_id, l.survey, rv, rv_err, teff, teff_err, logg, logg_err,
+                      feh, feh_err
+               FROM spectrum_labels JOIN labels AS l USING (label_id) ORDER BY l.survey, label_id"""
         )
+        return self.sample.by_star(labels).drop_duplicates(["star", "label_id"])
+
+    @cached_property
+    def abundances(self) -> pd.DataFrame:
+        """Those of each high-resolution visit in the sample."""
+        rows = self._read(f"{self._select('abundances', _ABUNDANCE)} ORDER BY 1, 2")
+        return self.sample.by_star(rows)
 
     @cached_property
     def references(self) -> pd.DataFrame:
@@ -87,34 +142,6 @@ class Catalogue:
                       settings::text
                FROM versions WHERE is_current ORDER BY version"""
         )
-
-    def mapped(self, most: int) -> pd.DataFrame:
-        """Every candidate and labelled spectrum comes before any other is left out."""
-        stars = self._read(
-            """SELECT spectrum_id, c.name, c.source_id, x, y, c.p_metal_poor, c.is_candidate,
-                      c.flags, neighbour_spectrum_id, neighbour_feh,
-                      coalesce(g.ra, s.ra) AS ra, coalesce(g.dec, s.dec) AS "dec", ref_epoch, pmra,
-                      pmdec, phot_g_mean_mag, ref_teff, ref_logg, ref_feh
-               FROM candidates AS c JOIN spectra AS s USING (spectrum_id)
-               LEFT JOIN stars AS g ON g.source_id = c.source_id
-               LEFT JOIN (SELECT spectrum_id, avg(teff) AS ref_teff, avg(logg) AS ref_logg,
-                                 avg(feh) AS ref_feh
-                          FROM spectrum_labels JOIN labels USING (label_id)
-                          GROUP BY spectrum_id) AS l USING (spectrum_id)
-               ORDER BY c.is_candidate DESC, ref_feh IS NULL, hashint8(spectrum_id) LIMIT %s""",
-            max(most, 2 * self.counts["metal-poor candidates"]),
-        )
-        # An older release has fewer labels, so the fits come with whatever columns they have.
-        fits = self._read(
-            "SELECT * FROM radial_velocities WHERE spectrum_id = ANY(%s)",
-            stars["spectrum_id"].tolist(),
-        )
-        fits = fits[["spectrum_id", *fits.columns.difference(stars.columns, sort=False)]]
-        return stars.merge(fits, on="spectrum_id").sort_values("spectrum_id", ignore_index=True)
-
-    @cached_property
-    def uves(self) -> pd.DataFrame:
-        return self._read("SELECT teff, logg, feh FROM uves_parameters WHERE flags = 0")
 
     @cached_property
     def benchmarks(self) -> pd.DataFrame:

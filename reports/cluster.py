@@ -15,6 +15,7 @@ MIN_MEMBERS = 4
 class ClusterCheck:
     """`slope` is of [Fe/H] against log g; `distance` is the mean from the isochrones, in σ."""
 
+    n_stars: int
     n_spectra: int
     feh: Estimate
     slope: Estimate
@@ -31,7 +32,7 @@ def deming(x: Floats, y: Floats, ratio: float) -> tuple[float, float]:
 
 
 def check_cluster(members: pd.DataFrame, isochrones: list[pd.DataFrame]) -> ClusterCheck:
-    """`members` has teff, logg and feh with their errors; each isochrone has teff and logg."""
+    """`members` has star, and teff, logg and feh with errors; an isochrone has teff and logg."""
     teff, teff_err, logg, logg_err, feh, feh_err = (
         members[f"{name}{suffix}"].to_numpy()
         for name in ("teff", "logg", "feh")
@@ -47,7 +48,8 @@ def check_cluster(members: pd.DataFrame, isochrones: list[pd.DataFrame]) -> Clus
         gaps = np.hypot((curve[0] - teff) / teff_err, (curve[1] - logg) / logg_err)
         distance = float(gaps.min(axis=0).mean())
     slope_error = float(np.std(jackknife) * np.sqrt(len(feh) - 1))
-    return ClusterCheck(len(feh), mean, Estimate(slope, slope_error), intercept, distance)
+    counts = members["star"].nunique(), len(members)
+    return ClusterCheck(*counts, mean, Estimate(slope, slope_error), intercept, distance)
 
 
 def _finely(isochrone: pd.DataFrame) -> Floats:

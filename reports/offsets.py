@@ -1,6 +1,6 @@
-"""A pipeline's systematic offset from benchmark stars (Gavel et al. 2019, appendix F)."""
+"""A pipeline's offset from benchmark stars: plainly, and after Gavel et al. (2019, appendix F)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,10 @@ from fibrecat.core.arrays import Floats, Ints
 
 WALKERS, STEPS, BURN_IN = 24, 900, 300
 PARAMETERS = ("teff", "logg", "feh")
-# Flat priors end here: with one or two stars, the scatters would otherwise be unbounded.
+# With fewer stars, or fewer second spectra of them, appendix F would return its own priors.
+MIN_STARS, MIN_REPEATS = 5, 5
+ALL_GROUPS = "all groups"
+# The scatters' flat priors end here.
 LARGEST_SCATTER = {"teff": 400.0, "logg": 0.6, "feh": 0.4}
 
 
@@ -23,29 +26,50 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Offset:
-    pipeline: Estimate
-    star_scatter: Estimate
-    spectrum_scatter: Estimate
+    """`mean` and `rms` are of the stars' differences from their references, and rms is about zero.
+
+    The estimates are appendix F's. Only repeated spectra tell its two scatters apart.
+    """
+
     n_stars: int
     n_spectra: int
+    mean: float
+    rms: float
+    pipeline: Estimate | None = None
+    star_scatter: Estimate | None = None
+    spectrum_scatter: Estimate | None = None
 
 
 def estimate_offset(
     differences: Floats, star: Ints, reference_errors: Floats, largest_scatter: float, seed: int = 0
 ) -> Offset:
-    """Each spectrum's measured less reference value, its star's number, and that value's error.
-
-    With the true values integrated out, a star's mean difference is Gaussian about the offset,
-    and the spread within the star depends on the spectrum scatter alone.
-    """
-    import emcee
-
+    """From each spectrum's measured less reference value, its star, and that value's error."""
     _, star = np.unique(star, return_inverse=True)
     counts = np.bincount(star)
     means, errors = (
         np.bincount(star, values) / counts for values in (differences, reference_errors)
     )
-    within, repeats = ((differences - means[star]) ** 2).sum(), (counts - 1).sum()
+    plain = Offset(len(counts), len(star), float(means.mean()), float(np.sqrt(np.mean(means**2))))
+    if plain.n_stars < MIN_STARS:
+        return plain
+    within = float(((differences - means[star]) ** 2).sum())
+    offset, between, spectrum = _appendix_f(means, errors, counts, within, largest_scatter, seed)
+    if plain.n_spectra - plain.n_stars < MIN_REPEATS:
+        return replace(plain, pipeline=offset)
+    return replace(plain, pipeline=offset, star_scatter=between, spectrum_scatter=spectrum)
+
+
+def _appendix_f(
+    means: Floats, errors: Floats, counts: Ints, within: float, largest_scatter: float, seed: int
+) -> list[Estimate]:
+    """The pipeline's offset, and the scatters between stars and between spectra.
+
+    With the true values integrated out, a star's mean difference is Gaussian about the offset,
+    and the sum of squares `within` stars depends on the spectrum scatter alone.
+    """
+    import emcee
+
+    repeats = (counts - 1).sum()
 
     def log_probability(walkers: Floats) -> Floats:
         offset, between, spectrum = walkers.T[..., None]
@@ -64,8 +88,7 @@ def estimate_offset(
     low, middle, high = np.percentile(
         sampler.get_chain(discard=BURN_IN, flat=True), [16, 50, 84], axis=0
     )
-    pipeline, between, spectrum = map(Estimate, middle.tolist(), ((high - low) / 2).tolist())
-    return Offset(pipeline, between, spectrum, len(counts), len(differences))
+    return list(map(Estimate, middle.tolist(), ((high - low) / 2).tolist()))
 
 
 def kind_of_star(teff: float, logg: float) -> str:
@@ -78,9 +101,12 @@ def kind_of_star(teff: float, logg: float) -> str:
 
 
 def offsets_by_group(pairs: pd.DataFrame) -> dict[str, dict[str, Offset]]:
-    """`pairs` has group and star, and for each parameter X also ref_X and ref_X_err."""
+    """`pairs` has group, star and spectrum_id, and each parameter X with ref_X and ref_X_err."""
     found: dict[str, dict[str, Offset]] = {}
-    for group, members in pairs.groupby("group"):
+    groups = list(pairs.groupby("group"))
+    if len(groups) > 1:
+        groups.append((ALL_GROUPS, pairs.drop_duplicates("spectrum_id")))
+    for group, members in groups:
         for name in PARAMETERS:
             if len(rows := members.dropna(subset=[name, f"ref_{name}"])):
                 found.setdefault(str(group), {})[name] = estimate_offset(

@@ -24,7 +24,8 @@ class Validation:
         in_cluster = fits["group"].astype(str).str.lower() == group.lower()
         members = fits[in_cluster]
         benchmarks = fits[~in_cluster].dropna(subset=["ref_teff", "ref_logg"], how="all")
-        cluster = check_cluster(members, isochrones) if len(members) >= MIN_MEMBERS else None
+        is_enough = members["star"].nunique() >= MIN_MEMBERS
+        cluster = check_cluster(members, isochrones) if is_enough else None
         return cls(benchmarks, offsets_by_group(benchmarks), members, isochrones, cluster)
 
     def numbers(self) -> dict[str, Any]:

@@ -24,6 +24,22 @@ def test_appendix_f_recovers_a_known_offset_and_both_scatters():
         assert abs(estimate.value - true) < 3 * estimate.error < 25
 
 
+def test_few_stars_give_their_plain_mean_and_rms_and_not_the_samplers_prior():
+    one = estimate_offset(np.array([12.0]), np.array([0]), np.array([30.0]), 400)
+    assert (one.mean, one.rms, one.pipeline, one.star_scatter) == (12, 12, None, None)
+    two = estimate_offset(np.array([0.0, 2.0, -7.0]), np.array([0, 0, 1]), np.zeros(3), 400)
+    assert (two.n_stars, two.n_spectra, two.mean, two.rms, two.pipeline) == (2, 3, -3, 5, None)
+
+
+def test_without_repeats_the_offset_is_given_but_not_the_two_scatters():
+    differences = np.random.default_rng(0).normal(12, 20, 8)
+    found = estimate_offset(differences, np.arange(8), np.zeros(8), 400)
+    standard_error = differences.std(ddof=1) / np.sqrt(8)
+    assert found.pipeline.value == pytest.approx(differences.mean(), abs=0.3 * standard_error)
+    assert 0.9 < found.pipeline.error / standard_error < 1.6
+    assert (found.star_scatter, found.spectrum_scatter) == (None, None)
+
+
 def test_deming_regression_is_not_flattened_by_errors_in_x():
     rng = np.random.default_rng(0)
     x = rng.normal(0, 1, 20_000)

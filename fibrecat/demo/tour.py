@@ -1,43 +1,50 @@
-"""The demo itself: simulate, run the commands, and compare what they found with the truth."""
+"""The demo itself: simulate a survey, run the commands on it, and write its page."""
 
 import os
 import shlex
 import shutil
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from matplotlib.figure import Figure
 
-from fibrecat.analysis.statistics import scatter
 from fibrecat.core.errors import FibrecatError
 from fibrecat.core.progress import say
 from fibrecat.core.settings import PREFIX
 from fibrecat.db.embedded import EmbeddedServer
+from fibrecat.demo.summary import write_summary
 from fibrecat.demo.survey import simulate_benchmarks, simulate_shots
-from fibrecat.reports.figures.style import BLUE, GREY, LABELS, dots, panels
-from fibrecat.reports.site.page import Section, write_page
 
 MARKER = "SIMULATED.txt"
 NOTICE = (
     "These data are simulated with fibrecat's own models. They show the workflow, not the accuracy."
 )
 PARTS = ("input", "postgres", "release", "report", "index.html")
-COMMANDS = (
-    "ingest gaia input/gaia.csv --release dr3",
-    "ingest hetdex input/shots --offline",
-    "ingest uves input/uves",
-    "ingest labels input/labels.csv --survey simulated",
-    "ingest labels input/benchmarks.csv --survey benchmarks",
-    "work",
-    "release create demo --title 'A simulated survey'",
-    "release export demo --out release",
-    "report demo --out report",
-    "status",
-)
+# Each command, and what the demo's page says that it did.
+STEPS = {
+    "ingest gaia input/gaia.csv --release dr3": "Loaded the stars' Gaia rows.",
+    "ingest hetdex input/shots --offline": (
+        "Found those stars on the fibres of each shot, fitted the seeing, and extracted a spectrum "
+        "for each visit."
+    ),
+    "ingest uves input/uves": "Read the high-resolution spectra.",
+    "ingest labels input/labels.csv --survey simulated": (
+        "Loaded another survey's values for some stars, to check velocities and label the map."
+    ),
+    "ingest labels input/benchmarks.csv --survey benchmarks": (
+        "Loaded the reference values of the high-resolution stars."
+    ),
+    "work": (
+        "Fitted each spectrum's velocity and parameters, and at high resolution its abundances. "
+        "Mapped the spectra to find metal-poor candidates. Joined each star's visits with Gaia, "
+        "for its distance and orbit."
+    ),
+    "release create demo --title 'A simulated survey'": "Froze the catalogue as a release.",
+    "release export demo --out release": "Wrote its tables as files.",
+    "report demo --out report": "Wrote its figures and the candidate browser.",
+    "status": "Showed that no work was pending.",
+}
 
 
 def run_demo(folder: Path) -> None:
@@ -48,7 +55,7 @@ def run_demo(folder: Path) -> None:
     benchmarks = simulate_benchmarks(folder / "input", rng)
     environment = {key: value for key, value in os.environ.items() if not key.startswith(PREFIX)}
     try:
-        for command in COMMANDS:
+        for command in STEPS:
             say(f"\n$ fibrecat {command}")
             done = subprocess.run(
                 [sys.executable, "-P", "-m", "fibrecat", *shlex.split(command)],
@@ -63,7 +70,8 @@ def run_demo(folder: Path) -> None:
     command = shlex.quote(shutil.which(sys.argv[0]) or "fibrecat")
     program = f"FIBRECAT_HOME={shlex.quote(str(folder))} {command}"
     query = f'{program} query "SELECT source_id, rv, feh FROM vac.stars ORDER BY feh LIMIT 5"'
-    _write_page(folder, stars, benchmarks, query)
+    paragraphs = [NOTICE, f"To query the catalogue: `{query}`"]
+    write_summary(folder, paragraphs, STEPS, stars, benchmarks)
     print(f"\n{NOTICE}\nOpen {folder / 'index.html'}, or query the catalogue:\n  {query}")
 
 
@@ -79,34 +87,3 @@ def _clear(folder: Path) -> None:
         shutil.rmtree(folder / name)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / MARKER).write_text(f"{NOTICE}\nRunning the demo here again replaces them.\n")
-
-
-def _write_page(folder: Path, stars: pd.DataFrame, benchmarks: pd.DataFrame, query: str) -> None:
-    sections = []
-    for relation, key, truth, title in (
-        ("radial_velocities", "source_id", stars, "Stars extracted from the shots"),
-        ("uves_parameters", "object", benchmarks, "UVES spectra"),
-    ):
-        found = pd.read_csv(folder / "release" / f"{relation}.csv").query("flags == 0")
-        pairs = found.merge(truth, on=key, suffixes=("", "_true"))
-        caption = f"Recovered against true values, for {len(pairs)} unflagged spectra."
-        figure = folder / f"{relation}.png"
-        sections.append(Section(title, caption).drawn(figure, partial(_recovery, pairs)))
-    links = {
-        "report/index.html": "The release's report",
-        "report/browser.html": "Candidate browser",
-        "release/": "Exported files",
-    }
-    paragraphs = [NOTICE, f"Query them with `{query}`"]
-    write_page(folder / "index.html", "fibrecat demo", paragraphs, links, sections)
-
-
-def _recovery(pairs: pd.DataFrame) -> Figure:
-    figure, axes = panels(4, width=3.3)
-    for panel, name in zip(axes, ("rv", "teff", "logg", "feh"), strict=True):
-        true, miss = pairs[f"{name}_true"], pairs[name] - pairs[f"{name}_true"]
-        panel.axline((true.mean(), true.mean()), slope=1, color=GREY, linewidth=0.8, zorder=0)
-        panel.scatter(true, pairs[name], c=BLUE, **dots(4 * len(pairs)))
-        panel.set(xlabel=f"True {LABELS[name]}", ylabel="Recovered")
-        panel.set_title(f"offset {miss.median():+.2g}, scatter {scatter(miss):.2g}", fontsize=10)
-    return figure

@@ -1,18 +1,64 @@
 """What the figures share."""
 
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
-LABELS = {"teff": "Teff (K)", "logg": "log g", "feh": "[Fe/H]", "rv": "Velocity (km/s)"}
-BLUE, RED, GREY = "#1f5fa8", "#c8402f", "#b4b4b4"
+
+@dataclass(frozen=True)
+class Quantity:
+    """How a column is named and rounded, wherever a page shows it."""
+
+    name: str
+    unit: str
+    decimals: int
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+    def text(self, value: float, sign: str = "") -> str:
+        """With its unit, and a further decimal rather than be shown as 0. `sign` may be "+"."""
+        is_tiny = 0 < abs(value) < 10**-self.decimals
+        number = f"{value:{sign}z.{self.decimals + is_tiny}f}".replace("-", "−")
+        return f"{number} {self.unit}".strip()
+
+
+QUANTITIES = {
+    "rv": Quantity("Velocity", "km/s", 2),
+    "teff": Quantity("Teff", "K", 0),
+    "logg": Quantity("log g", "dex", 3),
+    "feh": Quantity("[Fe/H]", "dex", 3),
+    "alpha_fe": Quantity("[α/Fe]", "dex", 3),
+    "c_fe": Quantity("[C/Fe]", "dex", 3),
+    "p_metal_poor": Quantity("P([Fe/H] < −1)", "", 3),
+    "parallax": Quantity("Parallax", "mas", 3),
+    "phot_g_mean_mag": Quantity("G", "mag", 2),
+    "bp_rp": Quantity("BP − RP", "mag", 2),
+}
+LABELS = {name: quantity.label for name, quantity in QUANTITIES.items()}
+BLUE, RED, GREY, PALE = "#1f5fa8", "#c8402f", "#b4b4b4", "#dcdcdc"
+PALETTE = "viridis"
+FEH_RANGE = (-2.5, 0.5)
+MOST_POINTS, CELLS = (
+    5000,
+    140,
+)  # more coloured points than this are averaged in so many cells a side
 
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
+    "axes.titlesize": 10,
+    "axes.formatter.useoffset": False,
+    "image.cmap": PALETTE,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
@@ -43,9 +89,38 @@ def panels(
     return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()
 
 
-def dots(count: int) -> dict[str, Any]:
-    """Smaller the more there are."""
-    return {"s": float(np.clip(400 / np.sqrt(count + 1), 0.6, 26)), "linewidths": 0}
+def _dot_size(count: int) -> float:
+    """A diameter in points, smaller the more there are."""
+    return float(np.clip(20 / (count + 1) ** 0.25, 0.8, 5))
+
+
+def points(axes: Axes, x: pd.Series, y: pd.Series, among: int = 0, **style: Any) -> None:
+    """In one colour, and as small as suits `among` points if there are more on these axes."""
+    style.setdefault("markersize", _dot_size(max(among, len(x))))
+    axes.plot(np.asarray(x), np.asarray(y), "o", markeredgewidth=0, **style)
+
+
+def coloured(
+    axes: Axes, x: pd.Series, y: pd.Series, values: pd.Series, norm: Normalize, among: int = 0
+) -> ScalarMappable:
+    """Points coloured by a value or, if there are too many to tell apart, by each cell's mean."""
+    if len(x) <= MOST_POINTS:
+        size = _dot_size(max(among, len(x))) ** 2
+        return axes.scatter(x, y, size, values, norm=norm, linewidths=0, zorder=3)
+    limits = None if axes.get_autoscale_on() else [sorted(axes.get_xlim()), sorted(axes.get_ylim())]
+    counts, *edges = np.histogram2d(x, y, CELLS, limits)
+    totals = np.histogram2d(x, y, CELLS, limits, weights=values)[0]
+    axes.use_sticky_edges = False
+    return axes.pcolormesh(
+        *edges, (totals / np.where(counts, counts, np.nan)).T, norm=norm, zorder=3
+    )
+
+
+def legend_above(figure: Figure, axes: Axes) -> None:
+    """Of what is on `axes`, with marks of one size however small the points are."""
+    legend = figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    for line in legend.get_lines():
+        line.set_markersize(5)
 
 
 def logarithmic(axis: Any) -> None:

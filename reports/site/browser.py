@@ -1,70 +1,111 @@
-"""The candidate browser's files. Data come as scripts, for a page on disk may fetch nothing."""
+"""The candidate browser's data. They come as scripts, for a page on disk may fetch nothing.
 
-import base64
-import json
+`stars.js` has what the map, the filters and the target list need, for every star.
+Each `spectra-N.js` has all the rest for PER_FILE stars, and is loaded when one is shown.
+"""
+
 import shutil
-from importlib.resources import as_file, files
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
 
-from fibrecat.analysis.candidates.features import WINDOW, model_spectra, rest_frame
+from fibrecat.analysis.candidates.features import WINDOW
 from fibrecat.analysis.rv.model import load_model
-from fibrecat.core.checksums import file_checksum
-from fibrecat.core.flags import Flag
+from fibrecat.core.flags import MEANINGS
 from fibrecat.core.progress import progress_bar
-from fibrecat.core.settings import CandidatesSettings
-from fibrecat.db.releases import Release
-from fibrecat.db.spectra import load_spectra
-from fibrecat.reports.catalogue import Catalogue
-from fibrecat.reports.site.page import ASSETS, TEMPLATES
+from fibrecat.reports.catalogue import Catalogue, with_errors
+from fibrecat.reports.figures.style import PALETTE
+from fibrecat.reports.site import curves
+from fibrecat.reports.site.packing import Columns, literal
+from fibrecat.reports.site.page import ASSETS
 
-MOST_POINTS = 150_000
+FOLDER = "browser-data"
 PER_FILE = 250
-LEVELS_PER_UNIT = 110  # normalised flux is kept in one byte, where 255 marks a bad pixel
-DECIMALS = {"x": 3, "y": 3, "p_metal_poor": 4, "snr": 1, "rv": 1, "teff": 0, "logg": 2, "feh": 2}
-DECIMALS |= {"neighbour_feh": 2, "phot_g_mean_mag": 3, "ra": 8, "dec": 8, "pmra": 3, "pmdec": 3}
+COLOURS = 32
+LISTED = [
+    *(
+        "name",
+        "spectrum_id",
+        "x",
+        "y",
+        "ra",
+        "dec",
+        "ref_epoch",
+        "pmra",
+        "pmdec",
+        "phot_g_mean_mag",
+    ),
+    *("bp_rp", "p_metal_poor", "is_candidate", "is_followed_up", "n_spectra", "snr", "flags"),
+    *("teff", "logg", "feh_is_limit", "c_fe", "c_fe_is_limit", "distance", "l_z", "energy"),
+    *with_errors("feh rv"),
+]
+DETAILED = [
+    *(
+        "star",
+        "spectrum_id",
+        "teff_err",
+        "logg_err",
+        "c_fe_err",
+        "distance_err",
+        "pmra_err",
+        "pmdec_err",
+    ),
+    *("l_z_err", "energy_err", "ruwe", "rv_variable", "parameter_origin"),
+    *("neighbour", "neighbour_spectrum_id", "neighbour_feh"),
+    *with_errors("alpha_fe parallax a_g eccentricity z_max"),
+]
+OF_VISITS = [
+    *("star", "spectrum_id", "name", "instrument", "is_high", "mjd", "snr", "rest_shift", "flags"),
+    *("teff", "logg", "feh_is_limit", "p_metal_poor", "spectral_class", *with_errors("rv feh")),
+]
 
 
-def write_browser(
-    catalogue: Catalogue, mapped: pd.DataFrame, release: Release, model_path: Path, folder: Path
-) -> None:
-    data = folder / "browser-data"
-    data.mkdir()
-    with as_file(files("plotly") / "package_data" / "plotly.min.js") as library:
-        shutil.copy(library, data)
-    shutil.copy(ASSETS / "browser.js", data)
-    shown = [*DECIMALS, "name", "ref_epoch", "flags", "is_candidate", "feh_is_limit"]
-    table = mapped.round(DECIMALS).reindex(columns=shown)
-    table["source_id"] = mapped["source_id"].astype("string")  # JavaScript would round numbers
-    places = pd.Index(mapped["spectrum_id"])
-    table["neighbour"] = places.get_indexer(pd.Index(mapped["neighbour_spectrum_id"]))
-    about = {
-        "wavelength": WINDOW.tolist(),
+def write_browser_data(catalogue: Catalogue, model: Path, site: Path) -> None:
+    shutil.copytree(ASSETS / "browser", folder := site / FOLDER, copy_function=shutil.copyfile)
+    models = curves.Models.of(load_model(model))
+    _write_index(catalogue.sample.stars, models, folder / "stars.js")
+    _write_details(catalogue, models, folder)
+
+
+def _write_index(stars: pd.DataFrame, models: curves.Models, path: Path) -> None:
+    ids = stars["source_id"].to_numpy(object, na_value="")
+    listed = stars[LISTED].assign(source_id=[*map(str, ids)])  # JavaScript would round numbers
+    index = {
         "perFile": PER_FILE,
-        "levelsPerUnit": LEVELS_PER_UNIT,
-        "flags": {flag.name: flag.value for flag in Flag},
+        "wavelength": WINDOW.tolist(),
+        "badLevel": curves.BAD_LEVEL,
+        "basis": models.basis,
+        "flags": [{"name": f.name, "bit": f.value, "meaning": m} for f, m in MEANINGS.items()],
+        "palette": [to_hex(colour) for colour in colormaps[PALETTE](np.linspace(0, 1, COLOURS))],
+        "gaiaRelease": next(iter(stars["gaia_release"].dropna()), "").upper(),
+        "stars": Columns.of(listed).arrays,
     }
-    columns = ",".join(
-        f'"{name}":{values.to_json(orient="values")}' for name, values in table.items()
-    )
-    (data / "stars.js").write_text(
-        f"const ABOUT = {json.dumps(about)};\nconst STARS = {{{columns}}};\n"
-    )
+    path.write_bytes(b"const INDEX = %b;\n" % literal(index))
 
-    model = load_model(model_path)
-    with progress_bar("Spectra", len(mapped)) as advance:
-        for number, start in enumerate(range(0, len(mapped), PER_FILE)):
-            part = mapped.iloc[start : start + PER_FILE]
-            spectra = load_spectra(catalogue.connection, part["spectrum_id"].tolist())
-            rest = rest_frame(spectra, part["shift"].to_numpy(), CandidatesSettings())
-            fitted = model_spectra(model, part)
-            levels = (np.stack([rest.flux, fitted], axis=1) * LEVELS_PER_UNIT).round().clip(0, 254)
-            levels[:, 0][rest.weight == 0] = 255
-            packed = base64.b64encode(levels.astype(np.uint8).tobytes()).decode()
-            (data / f"spectra-{number}.js").write_text(f'receiveSpectra({number}, "{packed}");\n')
-            advance(len(part))
-    same_model = file_checksum(model_path) in set(catalogue.versions["model_checksum"])
-    html = TEMPLATES.get_template("browser.html").render(title=release.title, same_model=same_model)
-    (folder / "browser.html").write_text(html, encoding="utf-8")
+
+def _write_details(catalogue: Catalogue, models: curves.Models, folder: Path) -> None:
+    sample = catalogue.sample
+    visits = sample.visits.assign(rest_shift=curves.rest_shifts(sample))
+    neighbours = sample.stars["neighbour_spectrum_id"].map(visits.set_index("spectrum_id")["star"])
+    stars = sample.stars.assign(star=sample.stars.index, neighbour=neighbours)
+    tables = {
+        "stars": Columns.of(stars[DETAILED]),
+        "visits": Columns.of(visits[OF_VISITS]),
+        "labels": Columns.of(catalogue.labels),
+        "abundances": Columns.of(catalogue.abundances),
+    }
+    low = Columns.of(visits.loc[~visits["is_high"], ["star", *curves.RESAMPLED_BY]])
+    weights = models.weights(curves.modelled_labels(sample))
+    with progress_bar("Spectra", len(stars)) as advance:
+        for number, first in enumerate(range(0, len(stars), PER_FILE)):
+            own = slice(first, first + PER_FILE)
+            contents = {
+                "tables": {name: table.of_stars(own) for name, table in tables.items()},
+                "levels": curves.flux_levels(catalogue.connection, low.of_stars(own)),
+                "weights": weights[own],
+            }
+            (folder / f"spectra-{number}.js").write_bytes(b"receiveFile(%b);\n" % literal(contents))
+            advance(len(weights[own]))

@@ -16,31 +16,35 @@ TEMPLATES = Environment(loader=FileSystemLoader(ASSETS), autoescape=True)
 
 @dataclass(frozen=True)
 class Section:
-    """`missing` says what to ingest, if there was nothing to draw."""
+    """A heading, with a figure, a table of text, or both.
 
+    `name` is its anchor and its image's. `note` explains the table. `missing` says what to ingest,
+    if there is nothing to show. In these texts, backquotes mark code.
+    """
+
+    name: str
     title: str
     caption: str
+    draw: Callable[[], Figure] | None = None
     table: pd.DataFrame = field(default_factory=pd.DataFrame)
-    image: str | None = None
-    missing: str | None = None
+    note: str = ""
+    missing: str = ""
+    image: str = ""
 
-    def drawn(self, path: Path, draw: Callable[[], Figure]) -> "Section":
+    def drawn_in(self, folder: Path) -> "Section":
+        if self.draw is None:
+            return self
         try:
             with house_style():
-                draw().savefig(path)
+                self.draw().savefig(path := folder / f"{self.name}.png")
         except NoDataError as advice:
             return replace(self, missing=str(advice))
         return replace(self, image=path.name)
 
-    @property
-    def rows(self) -> list[list[str]]:
-        return [[*map(_text, row)] for row in self.table.itertuples(index=False)]
 
-
-def _text(value: object) -> str:
-    if pd.isna(value):
-        return ""
-    return f"{value:.2f}" if isinstance(value, float) else str(value)
+def write_template(name: str, path: Path, **values: object) -> None:
+    html = TEMPLATES.get_template(name).render(here=path.name, **values)
+    path.write_text(html, encoding="utf-8")
 
 
 def write_page(
@@ -50,6 +54,7 @@ def write_page(
     links: dict[str, str],
     sections: Sequence[Section],
 ) -> None:
-    page = TEMPLATES.get_template("page.html")
-    html = page.render(title=title, paragraphs=paragraphs, links=links, sections=sections)
-    path.write_text(html, encoding="utf-8")
+    """`links` has the text for each address."""
+    write_template(
+        "page.html", path, title=title, paragraphs=paragraphs, links=links, sections=sections
+    )

@@ -1,0 +1,28 @@
+// Every star's values, from INDEX in stars.js. A star is known by its row, and NULL is NaN.
+"use strict";
+
+const { source_id: IDS, name: NAMES, ...STARS } = INDEX.stars;
+const EVERY_STAR = Uint32Array.from(IDS.keys());
+
+const valuesOf = (star) => rowOf(STARS, star);
+
+/** As SIMBAD knows it. Unlike the bare id, a spreadsheet does not round it. */
+const designationOf = (star) => IDS[star] && `Gaia ${INDEX.gaiaRelease} ${IDS[star]}`;
+const nameOf = (star) => NAMES[star] || designationOf(star);
+const shortNameOf = (star) => NAMES[star] || IDS[star];
+
+/** What addresses and marks call a star: its Gaia id, or else the id of its best spectrum. */
+const keyOf = (star) => IDS[star] || `spectrum-${STARS.spectrum_id[star]}`;
+const starWithKey = (key) => EVERY_STAR.find((star) => keyOf(star) === key) ?? null;
+
+const flagsIn = (bits) => INDEX.flags.filter(({ bit }) => bits & bit);
+
+/** The star with this whole Gaia id or name, or else those whose names contain the text. */
+function starsCalled(text) {
+  const simple = (name) => name.toLowerCase().replace(/[\s_]+/g, "");
+  const wanted = simple(text).replace(`gaia${INDEX.gaiaRelease.toLowerCase()}`, "");
+  if (!wanted) return [];
+  const names = NAMES.map(simple);
+  const exact = EVERY_STAR.filter((star) => IDS[star] === wanted || names[star] === wanted);
+  return exact.length ? exact : EVERY_STAR.filter((star) => names[star].includes(wanted));
+}
