@@ -2,8 +2,10 @@
 
 import json
 import tempfile
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,22 +13,35 @@ from psycopg import sql
 
 from fibrecat.core.checksums import file_checksum
 from fibrecat.core.errors import FibrecatError
-from fibrecat.db.connection import Connection, scalar
+from fibrecat.core.parallel import usable_cores
+from fibrecat.db.connection import Connection, Database, scalar
 from fibrecat.db.releases import Release
-from fibrecat.reports.formats import WRITERS, mrt
+from fibrecat.reports import vizier
+from fibrecat.reports.credits import citation_file, credits_for
+from fibrecat.reports.dachs.descriptor import descriptor
+from fibrecat.reports.formats import WRITERS
 from fibrecat.reports.formats.fits import write_fits
-from fibrecat.reports.manifest import GAIA_CREDIT, MANIFEST, manifest_for
-from fibrecat.reports.release_tables import catalogue_tables, spectrum_tables
+from fibrecat.reports.formats.fixed_width import Layout
+from fibrecat.reports.formats.table import Table
+from fibrecat.reports.manifest import MANIFEST, manifest_for
+from fibrecat.reports.release_spectra import Group, groups_in, spectrum_table
+from fibrecat.reports.release_tables import relation_table, relations_in
+
+SUFFIXES = {"fits": ".fits", "parquet": ".parquet", "votable": ".vot", "csv": ".csv", "mrt": ".mrt"}
+SUFFIXES["dachs"] = SUFFIXES["votable"]
+MOST_THREADS = 4  # each holds a connection, and a batch of rows
 
 
 @dataclass(frozen=True)
 class Contents:
-    suffixes: Collection[str]
+    """What an export holds. The formats are keys of `SUFFIXES`."""
+
+    formats: Collection[str]
     with_spectra: bool = False
     with_labels: bool = False
 
 
-def export(connection: Connection, release: Release, out: Path, contents: Contents) -> int:
+def export(database: Database, release: Release, out: Path, contents: Contents) -> int:
     """Returns the number of files. They are made aside, and moved into place at the end."""
     manifest = manifest_for(release, out)
     earlier = set(manifest["files"])
@@ -39,51 +54,95 @@ def export(connection: Connection, release: Release, out: Path, contents: Conten
     beside = out if out.is_dir() else out.absolute().parent
     beside.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=beside, prefix=".export-") as scratch:
-        draft = Path(scratch) / "files"
-        draft.mkdir()
-        rows = _write(connection, release, contents, draft, manifest["columns"])
-        for name, count in rows.items():
-            if (out / name).exists() and name not in earlier:
+        (folder := Path(scratch) / "files").mkdir()
+        draft = _Draft(database, release, contents, folder)
+        manifest |= draft.write()
+        manifest["files"] |= draft.files
+        for name in sorted(draft.files.keys() - earlier):
+            if (out / name).exists():
                 raise FibrecatError(f"{out / name} is not from an export. Choose another folder.")
-            checksum, size = file_checksum(draft / name), (draft / name).stat().st_size
-            manifest["files"][name] = {"sha256": checksum, "bytes": size, "rows": count}
-        query = sql.SQL("SELECT coalesce(jsonb_agg(v ORDER BY version), '[]') FROM {} AS v")
-        versions = sql.Identifier(release.name, "versions")
-        manifest["versions"] = scalar(connection, query.format(versions))
-        (draft / MANIFEST).write_text(json.dumps(manifest, indent=1, sort_keys=True) + "\n")
+        (folder / MANIFEST).write_text(json.dumps(manifest, indent=1, sort_keys=True) + "\n")
         if out.is_dir():
             for name in earlier - set(manifest["files"]):
                 (out / Path(name).name).unlink(missing_ok=True)
-            for name in (*rows, MANIFEST):
-                (draft / name).replace(out / name)
+            for name in (*draft.files, MANIFEST):
+                (folder / name).replace(out / name)
         else:
-            draft.rename(out)
-    return len(rows)
+            folder.rename(out)
+    return len(draft.files)
 
 
-def _write(
-    connection: Connection,
-    release: Release,
-    contents: Contents,
-    folder: Path,
-    columns: dict[str, Any],
-) -> dict[str, int | None]:
-    """Each file's name and number of rows. `columns` receives their descriptions."""
-    rows: dict[str, int | None] = {}
-    entries = []
-    for table in catalogue_tables(connection, release, folder, contents.with_labels):
-        for suffix in contents.suffixes:
-            WRITERS[suffix](table, folder / f"{table.name}{suffix}")
-            rows[f"{table.name}{suffix}"] = table.rows
-        columns[table.name] = {name: vars(table.term(name)) for name in table.schema.names}
-        if ".mrt" in contents.suffixes:
-            entries.append(mrt.ReadMeEntry.of(table))
-    if contents.with_spectra:
-        for stem, table in spectrum_tables(connection, release, folder):
-            write_fits(table, folder / f"{stem}.fits")
-            rows[f"{stem}.fits"] = table.rows
-    if entries:
-        text = mrt.readme(release.title, release.authors, release.abstract, GAIA_CREDIT, entries)
-        (folder / "ReadMe").write_text(text, encoding="ascii")
-        rows["ReadMe"] = None
-    return rows
+@dataclass
+class _Draft:
+    """The files of one export. Arrow, NumPy and the server let threads write several at once."""
+
+    database: Database
+    release: Release
+    contents: Contents
+    folder: Path
+    files: dict[str, dict[str, Any]] = field(default_factory=dict)
+    _layouts: dict[str, Layout] = field(default_factory=dict)
+    _spools: ExitStack = field(default_factory=ExitStack)
+
+    def write(self) -> dict[str, Any]:
+        """Returns what the manifest says besides its list of files."""
+        pool = ThreadPoolExecutor(min(usable_cores() + 1, MOST_THREADS))
+        with self.database.connect() as connection, self._spools:
+            groups = groups_in(connection, self.release) if self.contents.with_spectra else []
+            names = relations_in(connection, self.release, self.contents.with_labels)
+            try:
+                spectra = pool.map(self._write_spectra, groups)
+                tables = list(pool.map(self._write_relation, names))
+                list(spectra)
+            finally:
+                pool.shutdown(cancel_futures=True)
+            return self._describe(connection, tables)
+
+    def _write_spectra(self, group: Group) -> None:
+        with (
+            self.database.connect_as_is() as connection,
+            spectrum_table(connection, self.release, group, self.folder) as table,
+        ):
+            write_fits(table, path := self.folder / f"{group.stem}.fits")
+        self._note([path], table.rows)
+
+    def _write_relation(self, name: str) -> Table:
+        with self.database.connect_as_is() as connection:
+            table = self._spools.enter_context(
+                relation_table(
+                    connection, self.release, name, self.folder, self.contents.with_labels
+                )
+            )
+        for suffix in {SUFFIXES[word] for word in self.contents.formats if word != "mrt"}:
+            WRITERS[suffix](table, path := self.folder / f"{name}{suffix}")
+            self._note([path], table.rows)
+        if "mrt" in self.contents.formats:
+            self._layouts[name] = Layout.of(table)
+            self._note(vizier.write_records(self._layouts[name], self.folder), table.rows)
+        return table
+
+    def _describe(self, connection: Connection, tables: list[Table]) -> dict[str, Any]:
+        """Write the files that describe the tables, and return the manifest's account of them."""
+        credits = credits_for(connection, self.release, tables)
+        texts = {"CITATION.cff": citation_file(self.release, credits)}
+        if "mrt" in self.contents.formats:
+            layouts = [self._layouts[table.name] for table in tables]
+            texts["ReadMe"] = vizier.readme(self.release, credits, layouts)
+        if "dachs" in self.contents.formats:
+            texts["q.rd"] = descriptor(connection, self.release, credits, tables)
+        for name, text in texts.items():
+            (self.folder / name).write_text(text, encoding="utf-8")
+            self._note([self.folder / name], rows=None)
+        query = sql.SQL("SELECT coalesce(jsonb_agg(v ORDER BY version), '[]') FROM {} AS v")
+        versions = sql.Identifier(self.release.name, "versions")
+        return {
+            "columns": {t.name: {n: vars(t.term(n)) for n in t.schema.names} for t in tables},
+            "versions": scalar(connection, query.format(versions)),
+            "credits": credits.text,
+            "references": [reference.bibcode for reference in credits.references],
+        }
+
+    def _note(self, paths: Iterable[Path], rows: int | None) -> None:
+        for path in paths:
+            size = path.stat().st_size
+            self.files[path.name] = {"sha256": file_checksum(path), "bytes": size, "rows": rows}

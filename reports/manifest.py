@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from fibrecat.db.releases import Release
 
 MANIFEST = "manifest.json"
-_SUFFIXES = (".fits", ".parquet", ".vot", ".csv", ".mrt")
+_SUFFIXES = (".fits", ".parquet", ".vot", ".csv", ".mrt", ".dat")
 GAIA_CREDIT = (
     "Positions, motions, parallaxes and photometry are from the ESA mission Gaia, processed by the "
     "Gaia Data Processing and Analysis Consortium (credit: ESA/Gaia/DPAC). Publications must carry "

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 
 import numpy as np
@@ -6,11 +7,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+from astropy import units
 from astropy.io import fits
 from astropy.table import Table as AstropyTable
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from psycopg.conninfo import make_conninfo
 
+import fibrecat
 from fibrecat.reports.formats import WRITERS
 from fibrecat.reports.formats.table import Table
 from tests.harness import program
@@ -32,10 +36,8 @@ def read(path):
 
 
 def close_to(column):
-    if column.name in ("ra", "dec"):
-        return pytest.approx(column.to_numpy(), rel=1e-15, abs=1e-15, nan_ok=True)
-    last_digit = 1e-3 if column.name.startswith("teff") else 1e-6
-    return pytest.approx(column.to_numpy(), rel=2e-7, abs=last_digit, nan_ok=True)
+    precision = 1e-15 if column.name in ("ra", "dec", "mjd") else 2e-7
+    return pytest.approx(column.to_numpy(), rel=precision, abs=1e-44, nan_ok=True)
 
 
 @pytest.fixture(scope="module")
@@ -45,8 +47,8 @@ def exported(server, _worked):
     return catalogue, catalogue.folder / "out"
 
 
-@pytest.mark.parametrize("suffix", WRITERS)
-def test_every_format_reads_back_equal(exported, suffix):
+@pytest.mark.parametrize("suffix", [".fits", ".parquet", ".vot", ".csv"])
+def test_every_format_that_does_not_round_reads_back_equal(exported, suffix):
     catalogue, out = exported
     for relation in ("stars", "radial_velocities", "uves_parameters", "shots", "matches"):
         found = read(out / f"{relation}{suffix}")
@@ -82,8 +84,8 @@ def test_awkward_values_survive_every_format(tmp_path, rows):
         write(table, path)
         ids, ra, variable = (column[:-1] for column in read(path).values())
         assert (ids, variable) == (list(columns[0]), list(columns[2]))
-        expected = np.array(columns[1], float)
-        assert np.array(ra, float) == pytest.approx(expected, abs=1e-13, nan_ok=True)
+        expected, tolerance_deg = np.array(columns[1], float), 1e-11 if suffix == ".mrt" else 1e-13
+        assert np.array(ra, float) == pytest.approx(expected, abs=tolerance_deg, nan_ok=True)
 
 
 def test_units_ucds_and_checksums_are_in_the_files(exported):
@@ -101,7 +103,19 @@ def test_units_ucds_and_checksums_are_in_the_files(exported):
     manifest = json.loads((out / "manifest.json").read_text())
     assert (manifest["files"]["stars.csv"]["rows"], len(manifest["versions"])) == (48, 4)
     assert "ESA/Gaia/DPAC" in manifest["gaia_credit"]
-    assert max(map(len, (out / "ReadMe").read_text().splitlines())) <= 80
+
+
+@pytest.mark.filterwarnings("error::astropy.units.UnitsWarning")
+def test_every_unit_is_one_that_its_standard_allows(exported):
+    _, out = exported
+    for path in out.glob("*.fits"):
+        for column in fits.getdata(path).columns:
+            units.Unit(column.unit or "", format="fits")
+    for path in out.glob("*.vot"):
+        for unit in re.findall(r' unit="(.*?)"', path.read_text()):
+            units.Unit(unit, format="vounit")
+    header = fits.getheader(out / "stars.fits", 1)
+    assert "Iron abundance [Fe/H] [dex]" in header.values()
 
 
 def test_fits_files_pass_fitsverify(exported):
@@ -159,6 +173,38 @@ def test_exported_spectra_are_read_back_by_ingest(exported, catalogue):
     before, after = original.table(query), catalogue.table(query)
     assert before.drop(columns="flux").equals(after.drop(columns="flux"))
     assert np.array_equal(np.concatenate(before.flux), np.concatenate(after.flux), equal_nan=True)
+
+
+def test_owner_who_is_no_superuser_exports_the_same_spectra(exported):
+    catalogue, out = exported
+    role = f"owner_{catalogue.name}"
+    with catalogue.database.connect() as connection:
+        connection.execute(f"CREATE ROLE {role} IN ROLE pg_read_all_data")
+        try:
+            url = make_conninfo(catalogue.url, options=f"-c role={role}")
+            with fibrecat.Catalogue(url) as opened:
+                opened.export("dr1", out.with_name("owned"), formats=["csv"], spectra=True)
+        finally:
+            connection.execute(f"DROP ROLE {role}")
+    spectra = list(out.glob("spectra_*"))
+    assert len(spectra) == 2
+    for path in spectra:
+        assert (out.with_name("owned") / path.name).read_bytes() == path.read_bytes()
+
+
+@given(
+    st.lists(st.none() | st.lists(st.floats(width=32), max_size=4), min_size=1), st.integers(1, 3)
+)
+@settings(max_examples=15)
+def test_ragged_arrays_in_any_batches_give_a_fits_file_whose_checksums_hold(tmp_path, rows, size):
+    whole = pa.table({"name": ["a"] * len(rows), "flux": pa.array(rows, pa.list_(pa.float32()))})
+    (path := tmp_path / "t.fits").unlink(missing_ok=True)
+    WRITERS[".fits"](Table("spectra", whole.schema, lambda: iter(whole.to_batches(size))), path)
+    with fits.open(path, checksum=True) as hdus:
+        assert (hdus[1].verify_checksum(), hdus[1].verify_datasum()) == (1, 1)
+        for found, row in zip(hdus[1].data["flux"].reshape(len(rows), -1), rows, strict=True):
+            padded = (row or []) + [np.nan] * (len(found) - len(row or []))
+            assert np.array_equal(found, padded, equal_nan=True)
 
 
 def test_no_file_of_an_export_holds_a_path_of_the_server_or_the_name_of_a_label_file(

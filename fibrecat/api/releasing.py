@@ -63,14 +63,16 @@ class Releasing(Base):
         spectra: bool = False,
         labels: bool = False,
     ) -> None:
-        """Write a release to files. `labels` adds other surveys' values."""
-        from fibrecat.reports.export import Contents, export
-        from fibrecat.reports.formats import SUFFIXES
+        """Write a release to files. The format `dachs` is for serving it over TAP.
+
+        `labels` adds other surveys' values.
+        """
+        from fibrecat.reports.export import SUFFIXES, Contents, export
 
         words = formats.split(",") if isinstance(formats, str) else formats
-        suffixes = {SUFFIXES[choose(word, SUFFIXES, "a format")] for word in words}
+        chosen = {choose(word, SUFFIXES, "a format") for word in words}
         release = find_release(self._connection, name)
-        count = export(self._connection, release, as_path(out), Contents(suffixes, spectra, labels))
+        count = export(self._database, release, as_path(out), Contents(chosen, spectra, labels))
         say(f"Wrote {count} files and a manifest to {out}.")
 
     def report(

@@ -88,7 +88,7 @@ def export(
     name: str,
     out: Folder,
     formats: Annotated[
-        str, typer.Option("--format", help="Separated by commas.")
+        str, typer.Option("--format", help="Separated by commas. Add dachs to serve it over TAP.")
     ] = "fits,parquet,votable,csv,mrt",
     spectra: Annotated[bool, typer.Option("--spectra", help="Also write the spectra.")] = False,
     labels: Annotated[

@@ -16,4 +16,3 @@ WRITERS: dict[str, Callable[[Table, Path], None]] = {
     ".csv": write_csv,
     ".mrt": write_mrt,
 }
-SUFFIXES = {"fits": ".fits", "parquet": ".parquet", "votable": ".vot", "csv": ".csv", "mrt": ".mrt"}

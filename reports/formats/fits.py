@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from fibrecat.core.arrays import Floats
 from fibrecat.reports.formats.table import Extent, Table, as_ascii, ascii_text
+from fibrecat.reports.formats.units import for_fits
 
 BLOCK = 2880
 CODES = {"i2": "I", "i4": "J", "i8": "K", "f4": "E", "f8": "D"}
@@ -21,7 +23,7 @@ def write_fits(table: Table, path: Path) -> None:
     header.update(NAXIS1=row.itemsize, NAXIS2=table.rows, TFIELDS=len(layouts))
     header["LONGSTRN"] = "OGIP 1.0"
     for i, (name, (dtype, form)) in enumerate(zip(table.schema.names, layouts, strict=True), 1):
-        term = table.term(name)
+        term = for_fits(table.term(name))
         cards = {"TTYPE": ascii_text(name), "TFORM": form, "TUNIT": term.unit, "TUCD": term.ucd}
         header.update({f"{key}{i}": value for key, value in cards.items() if value})
         header[f"TCOMM{i}"] = ascii_text(term.description)
@@ -39,9 +41,12 @@ def write_fits(table: Table, path: Path) -> None:
         checksum = _Checksum()
         for batch in table.batches():
             rows = np.empty(len(batch), row)
-            for i, (column, (dtype, _)) in enumerate(zip(batch.columns, layouts, strict=True)):
-                rows[f"c{i}"] = _values(column, dtype)
-            stream.write(checksum.add(rows.tobytes()))
+            for i, column in enumerate(batch.columns):
+                if pa.types.is_list(column.type):
+                    _pad_into(rows[f"c{i}"], column)
+                else:
+                    rows[f"c{i}"] = _values(column, row[i])
+            stream.write(checksum.add(rows.view(np.uint8).data))
         stream.write(checksum.add(bytes(-stream.tell() % BLOCK)))
         header["DATASUM"] = str(checksum.value)
         checksum.add(header.tostring().encode())
@@ -64,13 +69,18 @@ def _layout(kind: Any, extent: Extent) -> tuple[np.dtype[Any], str]:
     return dtype, CODES[dtype.str[1:]]
 
 
+def _pad_into(cells: Floats, arrays: Any) -> None:
+    """NaN fills up the shorter arrays."""
+    elements = arrays.flatten().to_numpy(zero_copy_only=False)
+    if elements.size == cells.size:
+        cells[:] = elements.reshape(cells.shape)
+        return
+    ends = np.cumsum(arrays.value_lengths().fill_null(0))
+    for cell, values in zip(cells, np.split(elements, ends[:-1]), strict=True):
+        cell[: len(values)], cell[len(values) :] = values, np.nan
+
+
 def _values(column: Any, dtype: np.dtype[Any]) -> Any:
-    if dtype.shape:
-        padded = np.full((len(column), *dtype.shape), np.nan)
-        for row, values in zip(padded, column.to_numpy(zero_copy_only=False), strict=True):
-            if values is not None:
-                row[: len(values)] = values
-        return padded
     if dtype.kind == "S":
         return as_ascii(column).fill_null("").cast(pa.binary()).to_numpy(zero_copy_only=False)
     if dtype.kind == "u":
@@ -84,13 +94,14 @@ class _Checksum:
     """The ones' complement sum of 32-bit words (FITS standard 4.0, appendix J)."""
 
     def __init__(self) -> None:
-        self.value, self._tail = 0, b""
+        self.value, self._length = 0, 0
 
-    def add(self, data: bytes) -> bytes:
-        pending = self._tail + data
-        words = np.frombuffer(pending, ">u4", len(pending) // 4)
-        self._tail = pending[4 * len(words) :]
-        self.value += int(words.sum(dtype=np.uint64))
+    def add(self, data: bytes | memoryview) -> bytes | memoryview:
+        words = np.frombuffer(data, ">u4", len(data) // 4)
+        tail = int.from_bytes(bytes(data[words.nbytes :]).ljust(4, b"\0"))
+        # Data that start within a word have their sum rotated, which the carries below complete.
+        self.value += (int(words.sum(dtype=np.uint64)) + tail) << 8 * (-self._length % 4)
+        self._length += len(data)
         while self.value >> 32:
             self.value = (self.value & 0xFFFFFFFF) + (self.value >> 32)
         return data

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,7 +23,10 @@ class Extent:
 
 @dataclass(frozen=True)
 class Table:
-    """`keywords` go into the header, in formats that have one."""
+    """Rows in batches. `keywords` go into the header, in formats that have one.
+
+    `known_rows` and `known_extents` spare a table that is dear to read the passes that find them.
+    """
 
     name: str
     schema: Any
@@ -31,6 +35,8 @@ class Table:
     title: str = ""
     authors: str = ""
     keywords: Mapping[str, str] = field(default_factory=dict)
+    known_rows: int | None = None
+    known_extents: Mapping[str, Extent] | None = None
 
     @classmethod
     def in_memory(cls, name: str, table: Any) -> "Table":
@@ -44,10 +50,12 @@ class Table:
 
     @cached_property
     def rows(self) -> int:
-        return sum(len(batch) for batch in self.batches())
+        return self.known_rows or sum(len(batch) for batch in self.batches())
 
     @cached_property
-    def extents(self) -> dict[str, Extent]:
+    def extents(self) -> Mapping[str, Extent]:
+        if self.known_extents:
+            return self.known_extents
         found = dict.fromkeys(self.schema.names, Extent(False, 0, 0))
         for batch in self.batches():
             for name, column in zip(self.schema.names, batch.columns, strict=True):
@@ -69,9 +77,19 @@ def ascii_text(text: str) -> str:
 
 
 def as_ascii(column: Any) -> Any:
-    if pc.any(pc.match_substring_regex(column, "[^ -~]")).as_py():
+    codes = np.frombuffer(run_together(column), np.uint8)
+    if codes.min(initial=ord(" ")) < ord(" ") or codes.max(initial=0) > ord("~"):
         return pa.array([text and ascii_text(text) for text in column.to_pylist()], pa.string())
     return column
+
+
+def run_together(column: Any) -> memoryview:
+    """The bytes of a text column, cell after cell, without a copy."""
+    _, offsets, text = column.buffers()
+    if not len(column) or text is None:
+        return memoryview(b"")
+    ends = np.frombuffer(offsets, np.int32)[column.offset :]
+    return memoryview(text)[ends[0] : ends[len(column)]]
 
 
 def joined_elements(column: Any, separator: str, null: str) -> Any:

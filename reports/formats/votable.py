@@ -7,7 +7,8 @@ from xml.sax.saxutils import escape, quoteattr
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fibrecat.reports.formats.table import Table, joined_elements
+from fibrecat.reports.formats.table import Table, joined_elements, run_together
+from fibrecat.reports.formats.units import for_vo
 
 DATATYPES = {
     "bool": "boolean",
@@ -18,6 +19,7 @@ DATATYPES = {
     "double": "double",
     "string": "unicodeChar",
 }
+ROW, END_OF_ROW = "<TR><TD>", "</TD></TR>\n"
 POSITIONAL = {"ra", "dec", "pmra", "pmdec", "parallax"}
 
 
@@ -32,16 +34,17 @@ def write_votable(table: Table, path: Path) -> None:
         *(_field(table, field) for field in table.schema),
         "<DATA><TABLEDATA>\n",
     ]
-    with path.open("w", encoding="utf-8") as stream:
-        stream.write("\n".join(lines))
+    with path.open("wb") as stream:
+        stream.write("\n".join(lines).encode())
         for batch in table.batches():
-            rows = pc.binary_join_element_wise(*map(_cells, batch.columns), "</TD><TD>")
-            stream.writelines(f"<TR><TD>{row}</TD></TR>\n" for row in rows.to_pylist())
-        stream.write("</TABLEDATA></DATA></TABLE></RESOURCE></VOTABLE>\n")
+            cells = map(_cells, batch.columns)
+            rows = pc.binary_join_element_wise(*cells, "</TD><TD>", null_handling="replace")
+            stream.write(run_together(pc.binary_join_element_wise(ROW, rows, END_OF_ROW, "")))
+        stream.write(b"</TABLEDATA></DATA></TABLE></RESOURCE></VOTABLE>\n")
 
 
 def _field(table: Table, field: Any) -> str:
-    term, is_array = table.term(field.name), pa.types.is_list(field.type)
+    term, is_array = for_vo(table.term(field.name)), pa.types.is_list(field.type)
     attributes = {
         "name": field.name,
         "datatype": DATATYPES[str(field.type.value_type if is_array else field.type)],
@@ -62,4 +65,4 @@ def _cells(column: Any) -> Any:
         for character in "&<>":
             column = pc.replace_substring(column, character, escape(character))
         column = pc.replace_substring_regex(column, r"[\x00-\x08\x0b-\x1f]", "\ufffd")
-    return column.cast(pa.string()).fill_null("")
+    return column.cast(pa.string())

@@ -1,0 +1,1 @@
+"""What DaCHS, the VO server, needs to serve a release."""

@@ -1,0 +1,135 @@
+"""A release's spectra, as the tables that `ingest spectra` reads back."""
+
+import re
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from psycopg import sql
+
+from fibrecat.core.arrays import Floats
+from fibrecat.core.spectrum import Frame
+from fibrecat.db.connection import Connection, scalar
+from fibrecat.db.pixels import allow_stored, as_stored
+from fibrecat.db.releases import Release
+from fibrecat.reports.formats.table import Extent, Table
+from fibrecat.reports.spool import copy_out, spooled
+
+SPECSYS = {
+    Frame.TOPOCENTRIC: "TOPOCENT",
+    Frame.HELIOCENTRIC: "HELIOCEN",
+    Frame.BARYCENTRIC: "BARYCENT",
+}
+ARRAYS = ("wavelength", "flux", "flux_err")
+SCHEMA = pa.schema(
+    dict.fromkeys(["spectrum_id"], pa.int64())
+    | dict.fromkeys(["name", "object"], pa.string())
+    | dict.fromkeys(["source_id", "shot_id", "flags"], pa.int64())
+    | dict.fromkeys(["ra", "dec", "mjd", "barycorr", "resolving_power"], pa.float64())
+    | dict.fromkeys(ARRAYS, pa.list_(pa.float32()))
+)
+PIXELS_AT_A_TIME = 400_000
+ARRAY_HEADER_BYTES = 20
+_OF_GROUP = (
+    "{spectra} WHERE (instrument, frame, resolution) = ({instrument}, {frame}, {resolution})"
+)
+_ROWS = f"""SELECT spectrum_id, name, object, source_id, shot_id, flags::bigint, ra, "dec", mjd,
+                   barycorr::float8, resolving_power::float8
+            FROM {_OF_GROUP} ORDER BY spectrum_id"""
+# To count an array the server reads it all. Long ones are not compressed, so size ranks them.
+_LONGEST = f"""SELECT cardinality(wavelength) FROM (
+    SELECT wavelength FROM store.grids, pg_column_size(wavelength) AS bytes
+    WHERE grid_id IN (SELECT grid_id FROM store.spectrum_data
+                      WHERE spectrum_id IN (SELECT spectrum_id FROM {_OF_GROUP}))
+    ORDER BY CASE WHEN bytes < 8192 THEN cardinality(wavelength) ELSE bytes END DESC LIMIT 1
+) AS longest"""
+# Wavelengths are NULL where they are those of the row before.
+_PIXELS = f"""COPY (SELECT {{arrays}} FROM (
+    SELECT CASE WHEN grid_id IS DISTINCT FROM lag(grid_id) OVER (ORDER BY spectrum_id)
+                THEN wavelength END AS wavelength, flux, flux_err
+    FROM store.spectrum_data JOIN store.grids USING (grid_id)
+    WHERE spectrum_id IN (SELECT spectrum_id FROM {_OF_GROUP}) ORDER BY spectrum_id
+) AS ordered) TO STDOUT (FORMAT binary)"""
+Arrays = tuple[Floats, Floats, Floats]
+
+
+@dataclass(frozen=True)
+class Group:
+    """The spectra that share a file."""
+
+    stem: str
+    instrument: str
+    frame: str
+    resolution: str
+
+
+def groups_in(connection: Connection, release: Release) -> list[Group]:
+    """One for each instrument and frame."""
+    query = sql.SQL("SELECT DISTINCT instrument, frame, resolution FROM {} ORDER BY 1, 2, 3")
+    groups: dict[str, Group] = {}
+    for row in connection.execute(query.format(sql.Identifier(release.name, "spectra"))):
+        stem = f"spectra_{re.sub('[^a-z0-9]+', '-', row[0].lower())[:40]}_{row[1]}"
+        stem = f"{stem}_{len(groups)}" if stem in groups else stem
+        groups[stem] = Group(stem, *row)
+    return list(groups.values())
+
+
+@contextmanager
+def spectrum_table(
+    connection: Connection, release: Release, group: Group, scratch: Path
+) -> Iterator[Table]:
+    """A group's spectra. Their pixels stream from the server, so its batches come only once."""
+    keywords = {"RELEASE": release.name, "MEDIUM": "air"}
+    keywords |= {"INSTRUME": group.instrument, "RESCLASS": group.resolution}
+    keywords |= {"SPECSYS": SPECSYS[Frame(group.frame)]} if group.frame in SPECSYS else {}
+    names = vars(group) | {"spectra": sql.Identifier(release.name, "spectra")}
+    longest = scalar(connection, sql.SQL(_LONGEST).format(**names))
+    schema, batches = copy_out(connection, sql.SQL(_ROWS).format(**names))
+    with spooled(schema, batches, scratch) as replay, closing(_pixels(connection, names)) as pixels:
+        rows = Table("spectra", schema, replay)
+        yield Table(
+            "spectra",
+            SCHEMA,
+            lambda: _joined(rows, pixels, max(PIXELS_AT_A_TIME // longest, 1)),
+            keywords=keywords,
+            known_rows=rows.rows,
+            known_extents={**rows.extents, **dict.fromkeys(ARRAYS, Extent(False, 0, longest))},
+        )
+
+
+def _pixels(connection: Connection, names: dict[str, Any]) -> Generator[Arrays, None, None]:
+    """Each spectrum's arrays. A superuser gets the bytes as stored, which is ten times faster."""
+    as_bytes = as_stored if allow_stored(connection) else "array_send({})".format
+    arrays = sql.SQL(", ".join(map(as_bytes, ARRAYS)))
+    with connection.cursor().copy(sql.SQL(_PIXELS).format(arrays=arrays, **names)) as copy:
+        copy.set_types(["bytea"] * len(ARRAYS))
+        for new_axis, flux, flux_err in copy.rows():
+            if new_axis:
+                wavelength = _numbers(new_axis)
+            yield wavelength, _numbers(flux), _numbers(flux_err)
+
+
+def _numbers(array: bytes) -> Floats:
+    """Of a `real[]`. As stored it is little-endian; as sent, each number follows its size."""
+    if array.startswith(b"\1"):
+        return np.frombuffer(array, "<f4", offset=ARRAY_HEADER_BYTES)
+    return np.frombuffer(array, ">f4", offset=ARRAY_HEADER_BYTES)[1::2]
+
+
+def _joined(rows: Table, pixels: Iterator[Arrays], size: int) -> Iterator[Any]:
+    """Batches of `size` rows, each with its arrays."""
+    for batch in rows.batches():
+        for start in range(0, len(batch), size):
+            part = batch.slice(start, size)
+            arrays = zip(*islice(pixels, len(part)), strict=True)
+            yield pa.record_batch([*part.columns, *map(_list_array, arrays)], schema=SCHEMA)
+
+
+def _list_array(arrays: Sequence[Floats]) -> Any:
+    offsets = np.cumsum([0, *map(len, arrays)], dtype=np.int32)
+    return pa.ListArray.from_arrays(offsets, np.concatenate(arrays, dtype=np.float32))
