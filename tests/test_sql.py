@@ -1,5 +1,3 @@
-from contextlib import chdir
-
 import numpy as np
 import pandas as pd
 import pyarrow.parquet
@@ -8,7 +6,6 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from fibrecat.core.sky import ARCSEC, coordinates, unit_vectors
-from tests.harness import cookbook
 from tests.surveys import write_random_table
 
 
@@ -80,18 +77,3 @@ def test_query_names_its_fault_and_keeps_null_arrays_apart_from_empty_ones(catal
     catalogue.run("query", query, "--out", "a.parquet")
     found = pyarrow.parquet.read_table(catalogue.folder / "a.parquet")["a"].to_pylist()
     assert found == [None, [], [1]]
-
-
-def test_every_recipe_in_the_cookbook_runs_and_finds_rows(worked, survey):
-    worked.run("work", "rv", "--trial", rv__method="ccf")
-    survey.stars[["ra", "dec"]][:3].to_csv(worked.folder / "targets.csv", index=False)
-    recipes = cookbook()
-    assert len(recipes) >= 10
-    url = worked.run("db", "url").out.strip()
-    for _, language, code in recipes:
-        if language == "sql":
-            assert len(worked.run("query", code).out.splitlines()) > 1, code
-        else:
-            with chdir(worked.folder):
-                exec(code, names := {"URL": url})
-            assert len(names["table"]) > 0, code

@@ -1,10 +1,11 @@
 """Releases loaded into the real DaCHS, and queried as TOPCAT and pyvo do."""
 
 import numpy as np
-import pandas as pd
 import pytest
 import pyvo
 from astropy.table import Table
+from psycopg.adapt import Loader
+from psycopg.types.string import TextLoader
 
 from fibrecat.db.glossary import RELATIONS
 from tests.dachs import serving, tap_url, taplint
@@ -26,6 +27,7 @@ def served(server, request):
         for spectrum_id, text in enumerate(ODD_TEXTS, 1):
             command = "UPDATE store.spectra SET object = %s WHERE spectrum_id = %s"
             connection.execute(command, [text, spectrum_id])
+        connection.execute("UPDATE store.shown_stars SET feh = -3, c_fe = 2 WHERE ra > 180")
         catalogue.run("release", "create", WHOLE, "--title", TITLE, "--authors", "O'Neil & Co")
         catalogue.run("release", "create", "first", "--shot", 20200908007)
         connection.execute("DROP TABLE first.abundances; ALTER TABLE first.stars DROP v_r CASCADE")
@@ -36,34 +38,37 @@ def served(server, request):
         yield catalogue, tap
 
 
-def rows_of(table):
-    """Sorted tuples, with None for NULL."""
-    if isinstance(table, pd.DataFrame):
-        columns = [values.to_numpy(object, na_value=None) for _, values in table.items()]
-    else:
-        columns = [column.tolist() for column in table.itercols()]
-    cells = [[SERVED_AS.get(value, value) for value in column] for column in columns]
-    return sorted(zip(*cells, strict=True), key=lambda row: [(v is None, v or 0) for v in row])
+def comparable(rows):
+    """Sorted, with None for NULL."""
+    cells = [[SERVED_AS.get(value, value) for value in row] for row in rows]
+    return sorted(cells, key=lambda row: [(value is None, value or 0) for value in row])
 
 
-def ask(tap, query, **options):
-    return tap.run_sync(query, maxrec=100_000, **options).to_table()
+def by_tap(tap, query, **options):
+    """The names of the columns, and the rows."""
+    table = tap.run_sync(query, maxrec=100_000, **options).to_table()
+    return table.colnames, comparable(zip(*(c.tolist() for c in table.itercols()), strict=True))
+
+
+def by_sql(catalogue, query):
+    with catalogue.database.connect() as connection:
+        connection.adapters.register_loader("jsonb", TextLoader)
+        connection.adapters.register_loader("timestamptz", TextLoader)
+        connection.adapters.register_loader("float4", RealLoader)
+        cursor = connection.execute(query)
+        return [column.name for column in cursor.description], comparable(cursor)
+
+
+class RealLoader(Loader):
+    def load(self, data):
+        return float(np.float32(bytes(data)))
 
 
 def test_every_value_of_every_table_is_served_as_it_is_stored(served):
     catalogue, tap = served
     for name in (name for name, relation in RELATIONS.items() if relation.key):
-        found = ask(tap, f"SELECT * FROM {WHOLE}.{name}")
-        types = catalogue.table(
-            f"""SELECT column_name::text, data_type::text FROM information_schema.columns
-                WHERE (table_schema, table_name) = ('{WHOLE}', '{name}')
-                ORDER BY ordinal_position"""
-        )
-        as_text = {"jsonb": "::text", "timestamp with time zone": "::text", "ARRAY": "::text"}
-        columns = ", ".join(f'"{c}"{as_text.get(kind, "")}' for c, kind in types.to_numpy())
-        stored = catalogue.table(f"SELECT {columns} FROM {WHOLE}.{name}")
-        assert found.colnames == list(stored), name
-        assert rows_of(found) == rows_of(stored), name
+        query = f"SELECT * FROM {WHOLE}.{name}"
+        assert by_tap(tap, query) == by_sql(catalogue, query), name
 
 
 def test_cone_agrees_with_sql_over_tap_and_as_a_cone_search(served):
@@ -71,7 +76,7 @@ def test_cone_agrees_with_sql_over_tap_and_as_a_cone_search(served):
     inside = set(catalogue.table(f"SELECT source_id FROM {WHOLE}.cone(0, 20, 72)").source_id)
     assert 5 < len(inside) < 48
     circle = "CONTAINS(POINT('ICRS', ra, dec), CIRCLE('ICRS', 0, 20, 0.02)) = 1"
-    assert set(ask(tap, f"SELECT * FROM {WHOLE}.stars WHERE {circle}")["source_id"]) == inside
+    assert set(tap.run_sync(f"SELECT * FROM {WHOLE}.stars WHERE {circle}")["source_id"]) == inside
     cone = pyvo.dal.SCSService(tap.baseurl.removesuffix("tap") + f"{WHOLE}/q/cone/scs.xml")
     assert set(map(int, cone.search((0, 20), 0.02)["source_id"])) == inside
 
@@ -80,8 +85,9 @@ def test_join_across_two_releases_agrees_with_sql(served):
     catalogue, tap = served
     query = f"""SELECT source_id, spectrum_id, s.rv, v.rv AS visit
                 FROM {WHOLE}.stars AS s JOIN {{}}.radial_velocities AS v USING (source_id)"""
-    found = rows_of(ask(tap, query.format(PART)))
-    assert (len(found), found) == (48, rows_of(catalogue.table(query.format("first"))))
+    names, rows = by_tap(tap, query.format(PART))
+    assert len(rows) == 48
+    assert (names, rows) == by_sql(catalogue, query.format("first"))
 
 
 def test_uploaded_targets_are_matched_as_in_sql(served, survey):
@@ -89,24 +95,26 @@ def test_uploaded_targets_are_matched_as_in_sql(served, survey):
     offsets_arcsec = np.linspace(0, 3, len(survey.stars))
     targets = Table({"ra": survey.stars.ra, "dec": survey.stars.dec + offsets_arcsec / 3600})
     targets["target"] = np.arange(len(targets))
-    found = ask(
+    found = by_tap(
         tap,
         f"""SELECT t.target, s.source_id FROM TAP_UPLOAD.mine AS t JOIN {WHOLE}.stars AS s
             ON 1 = CONTAINS(POINT('ICRS', s.ra, s.dec), CIRCLE('ICRS', t.ra, t.dec, 1.5 / 3600))""",
         uploads={"mine": targets},
     )
     values = ", ".join(map(str, targets.as_array().tolist()))
-    expected = catalogue.table(
+    expected = by_sql(
+        catalogue,
         f"""SELECT target, source_id FROM (VALUES {values}) AS t (ra, "dec", target),
-            {WHOLE}.cone(t.ra, t.dec, 1.5)"""
+            {WHOLE}.cone(t.ra, t.dec, 1.5)""",
     )
-    assert 20 < len(found) < len(targets)
-    assert rows_of(found) == rows_of(expected)
+    assert 20 < len(found[1]) < len(targets)
+    assert found == expected
 
 
 def test_units_ucds_descriptions_and_indexes_are_declared(served):
     _, tap = served
-    columns = ask(tap, f"SELECT * FROM tap_schema.columns WHERE table_name = '{WHOLE}.stars'")
+    query = f"SELECT * FROM tap_schema.columns WHERE table_name = '{WHOLE}.stars'"
+    columns = tap.run_sync(query).to_table()
     columns.add_index("column_name")
     assert list(columns.loc["teff"]["unit", "ucd", "description"]) == [
         "K",
@@ -114,8 +122,8 @@ def test_units_ucds_descriptions_and_indexes_are_declared(served):
         "Effective temperature",
     ]
     assert {"source_id", "ra", "dec"} <= set(columns["column_name"][columns["indexed"] == 1])
-    assert len(ask(tap, f"SELECT * FROM {PART}.uves_parameters")) == 0
-    assert TITLE in ask(tap, "SELECT description FROM tap_schema.schemas")["description"]
+    assert len(tap.run_sync(f"SELECT * FROM {PART}.uves_parameters")) == 0
+    assert TITLE in tap.run_sync("SELECT description FROM tap_schema.schemas")["description"]
 
 
 def test_each_example_gives_the_rows_of_its_recipe(served):
@@ -124,11 +132,12 @@ def test_each_example_gives_the_rows_of_its_recipe(served):
     examples = [example["QUERY"] for example in tap.examples]
     whole = [query for query in examples if WHOLE in query]
     for recipe, query in zip(recipes, whole, strict=True):
-        found, expected = ask(tap, query), catalogue.table(recipe.replace("vac.", f"{WHOLE}."))
-        assert found.colnames == list(expected), query
-        for ours, theirs in zip(rows_of(found), rows_of(expected), strict=True):
+        names, rows = by_tap(tap, query)
+        expected_names, expected_rows = by_sql(catalogue, recipe.replace("vac.", f"{WHOLE}."))
+        assert (names, len(rows) > 0) == (expected_names, True), query
+        for ours, theirs in zip(rows, expected_rows, strict=True):
             close = [pytest.approx(v, rel=1e-5) if isinstance(v, float) else v for v in theirs]
-            assert list(ours) == close, query
+            assert ours == close, query
     # The other release has no abundances, labels or v_r, which three recipes need.
     assert len(examples) == 2 * len(whole) - 3
 
