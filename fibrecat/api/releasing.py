@@ -76,17 +76,32 @@ class Releasing(Base):
         say(f"Wrote {count} files and a manifest to {out}.")
 
     def report(
-        self, name: str, out: PathLike, *, cluster: str = "", isochrone: PathLike | None = None
+        self,
+        name: str,
+        out: PathLike,
+        *,
+        cluster: str = "",
+        isochrone: PathLike | None = None,
+        home: str = "",
     ) -> None:
-        """Write a release's validation figures and candidate browser as a static site."""
+        """Write the figures and candidate browser of a release, or of `vac`, as a static site.
+
+        Its pages link to the address `home`, if one is given.
+        """
         from fibrecat.analysis.rv.job import model_of
         from fibrecat.ingest.readers.references import read_isochrones
         from fibrecat.reports.site.report import write_report
 
         isochrones = read_isochrones(as_path(isochrone)) if isochrone else []
         with self._database.connect() as connection:
-            release = find_release(connection, name)
+            release = None if name.lower() == "vac" else find_release(connection, name)
             write_report(
-                connection, release, as_path(out), model_of(self.settings), cluster, isochrones
+                connection,
+                release,
+                as_path(out),
+                model_of(self.settings),
+                cluster,
+                isochrones,
+                home,
             )
         say(f"Wrote {as_path(out) / 'index.html'}.")

@@ -115,6 +115,9 @@ def report(
     isochrone: Annotated[
         Path | None, typer.Option(metavar="FILE", help="That cluster's PARSEC isochrone.")
     ] = None,
+    home: Annotated[
+        str, typer.Option(metavar="URL", help="A page for every page to link to.")
+    ] = "",
 ) -> None:
-    """Write a release's validation figures and candidate browser as a static site."""
-    opened().report(name, out, cluster=cluster or "", isochrone=isochrone)
+    """Write the figures and candidate browser of a release, or of vac, as a static site."""
+    opened().report(name, out, cluster=cluster or "", isochrone=isochrone, home=home)
