@@ -15,8 +15,8 @@ from psycopg import sql
 from fibrecat.core.arrays import Floats
 from fibrecat.core.spectrum import Frame
 from fibrecat.db.connection import Connection, scalar
-from fibrecat.db.pixels import allow_stored, as_stored
 from fibrecat.db.releases import Release
+from fibrecat.db.sent_pixels import pixels_in, sender
 from fibrecat.reports.formats.table import Extent, Table
 from fibrecat.reports.spool import copy_out, spooled
 
@@ -34,7 +34,6 @@ SCHEMA = pa.schema(
     | dict.fromkeys(ARRAYS, pa.list_(pa.float32()))
 )
 PIXELS_AT_A_TIME = 400_000
-ARRAY_HEADER_BYTES = 20
 _OF_GROUP = (
     "{spectra} WHERE (instrument, frame, resolution) = ({instrument}, {frame}, {resolution})"
 )
@@ -103,22 +102,14 @@ def spectrum_table(
 
 
 def _pixels(connection: Connection, names: dict[str, Any]) -> Generator[Arrays, None, None]:
-    """Each spectrum's arrays. A superuser gets the bytes as stored, which is ten times faster."""
-    as_bytes = as_stored if allow_stored(connection) else "array_send({})".format
-    arrays = sql.SQL(", ".join(map(as_bytes, ARRAYS)))
+    """Each spectrum's arrays, in the order of their ids."""
+    arrays = sql.SQL(", ".join(map(sender(connection), ARRAYS)))
     with connection.cursor().copy(sql.SQL(_PIXELS).format(arrays=arrays, **names)) as copy:
         copy.set_types(["bytea"] * len(ARRAYS))
         for new_axis, flux, flux_err in copy.rows():
             if new_axis:
-                wavelength = _numbers(new_axis)
-            yield wavelength, _numbers(flux), _numbers(flux_err)
-
-
-def _numbers(array: bytes) -> Floats:
-    """Of a `real[]`. As stored it is little-endian; as sent, each number follows its size."""
-    if array.startswith(b"\1"):
-        return np.frombuffer(array, "<f4", offset=ARRAY_HEADER_BYTES)
-    return np.frombuffer(array, ">f4", offset=ARRAY_HEADER_BYTES)[1::2]
+                wavelength = pixels_in(new_axis)
+            yield wavelength, pixels_in(flux), pixels_in(flux_err)
 
 
 def _joined(rows: Table, pixels: Iterator[Arrays], size: int) -> Iterator[Any]:
