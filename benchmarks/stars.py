@@ -1,7 +1,4 @@
-"""Sums of visits, and distances, of real stars that were set aside.
-
-The argument `seen` shows the other stars, and `speed` times the analysis.
-"""
+"""Sums of visits, and distances, of real stars that were set aside. `seen` takes the others."""
 
 import sys
 from functools import partial
@@ -11,12 +8,9 @@ import pandas as pd
 
 import fibrecat
 from benchmarks import velocities
-from benchmarks.harness import DATA, scratch, seconds
-from benchmarks.interface import time_queries
+from benchmarks.harness import DATA
 from benchmarks.low_resolution_stars import as_virus, observed, stars
-from benchmarks.queries import milliseconds, time_look_ups
 from benchmarks.reference_stars import references
-from benchmarks.scale import write_inputs
 from fibrecat.analysis.modelfile import GALAXY
 from fibrecat.analysis.rv.fit import fit_spectra
 from fibrecat.analysis.stars.analyse import analyse
@@ -35,7 +29,8 @@ def fit(spectra):
 
 def analysed(inputs):
     run = partial(analyse, fit=fit, galaxy=load_galaxy(GALAXY), threshold=0.65)
-    return pd.DataFrame(map(vars, run(inputs))).drop(columns="parameter_origin").astype(float)
+    others = ["parameter_origin", "star_spectra", "star_abundances"]
+    return pd.DataFrame(map(vars, run(inputs))).drop(columns=others).astype(float)
 
 
 def show(title, miss, error):
@@ -43,7 +38,7 @@ def show(title, miss, error):
     if miss.empty:
         return
     print(f"{title}: {len(miss)}, {miss.median():+.3f} ± {scatter(miss):.3f}", end="; ")
-    print(f"over errors {scatter(pull):.2f}")
+    print(f"over errors {scatter(pull):.2f}, or {pull.std():.2f} by the standard deviation")
 
 
 def visits(table, low, high):
@@ -93,35 +88,6 @@ def m92():
         show(f"  {name}", rows[name] - table[name], rows[f"{name}_err"])
 
 
-def plain_sum(points, teff, logg, feh, magnitude, parallax):
-    """A distance from every point of the isochrones, without dust or priors."""
-    predicted = 10 ** (2 - (magnitude - points["G"]) / 5)
-    chi2 = ((10 ** points["log_teff"] - teff) / 100) ** 2 + ((points["log_g"] - logg) / 0.2) ** 2
-    chi2 += ((points["feh"] - feh) / 0.15) ** 2 + ((predicted - parallax) / 0.2) ** 2
-    return np.exp(-chi2 / 2) @ (1 / predicted) / np.exp(-chi2 / 2).sum()
-
-
-def speed(fraction=0.12):
-    points = dict(np.load(DATA / "galaxy/mist_isochrones.npz"))
-    peer = np.median([seconds(lambda: plain_sum(points, 5800, 4.4, 0, 15, 1)) for _ in range(21)])
-    with scratch() as survey:
-        write_inputs(survey.folder, fraction, high=False)
-        for command in ("ingest gaia gaia.csv", "ingest spectra low.fits", "work rv candidates"):
-            survey.run(*command.split())
-        ours = survey.run("work", "stars", "-j1")
-        count = len(survey.table("SELECT source_id FROM vac.stars"))
-        ratio = peer * count / ours.seconds
-        print(
-            f"work stars, {count} on one core: {ours}; NumPy {peer:.4f} s each; {ratio:.1f} times"
-        )
-        survey.run("release", "create", "dr1")
-        time_queries(survey.folder)
-        time_look_ups(survey)
-        for schema in ("vac", "dr1"):
-            query = f"SELECT count(*) FROM {schema}.stars WHERE feh < -1"
-            print(f"whole sky in {schema}:", milliseconds(lambda q=query: survey.table(q)))
-
-
 def main(seen=False):
     table = stars("miles").query(velocities.FGK)
     table = table[table["name"].map(velocities.is_set_aside) != seen]
@@ -133,4 +99,4 @@ def main(seen=False):
 
 
 if __name__ == "__main__":
-    speed() if "speed" in sys.argv else main(seen="seen" in sys.argv)
+    main(seen="seen" in sys.argv)

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from astropy.io import fits
 from astropy.table import Table
+from hypothesis import given
+from hypothesis import strategies as st
 
 import fibrecat
 from fibrecat.analysis.modelfile import GALAXY
@@ -69,6 +71,42 @@ def test_simulated_milky_way_gets_its_distances_within_their_errors():
     dwarfs = true.query("logg > 4.3 and feh > -0.4 and parallax > 5 * parallax_error")
     absolute = dwarfs.phot_g_mean_mag + 5 * np.log10(dwarfs.parallax / 100)
     assert np.polyfit(dwarfs.bp_rp, absolute, 1)[0] == pytest.approx(4.5, abs=1)  # Gaia's HRD
+
+
+def test_giants_of_m92_are_found_at_the_clusters_distance(data):
+    """From the parameters of Kirby et al.; Baumgardt & Vasiliev (2021) give 8.5 kpc."""
+    gaia = pd.read_csv(data / "highres/reference/m92_gaia.csv", index_col="star")
+    known = pd.read_csv(data / "highres/manifest.csv", index_col="star").loc[gaia.index]
+    errors = {"teff_err": 110.0, "logg_err": 0.22, "feh_err": 0.1}
+    labels = known[["teff", "logg", "feh"]].to_dict("records")
+    rows = as_gaia(gaia.rename(columns={"parallax_error": "parallax_err"}))
+    stars = [StarResult(0, 1, 50, 1, **row, **errors) for row in labels]
+    found = pd.DataFrame(map(vars, with_gaia(stars, rows, load_galaxy(GALAXY))), gaia.index)
+    assert found.distance.median() == pytest.approx(8500, rel=0.1)
+    assert (found.teff - known.teff).median() == pytest.approx(0, abs=70)
+
+
+def maybe(lowest, highest):
+    return st.none() | st.floats(lowest, highest, allow_subnormal=False).map(lambda x: round(x, 4))
+
+
+@given(
+    st.builds(
+        Gaia,
+        st.floats(0, 360),
+        st.floats(-90, 90),
+        **dict.fromkeys(["parallax", "pmra", "pmdec"], maybe(-800, 800)),
+        **dict.fromkeys(["parallax_err", "pmra_err", "ruwe", "pseudocolour"], maybe(0, 30)),
+        **dict.fromkeys(["pmra_pmdec_corr", "parallax_pmra_corr", "bp_rp"], maybe(-2, 5)),
+        phot_g_mean_mag=maybe(-2, 25),
+    )
+)
+@pytest.mark.filterwarnings("error")
+def test_no_gaia_row_breaks_a_star(gaia):
+    row = analysed(gaia, (LOW, SUN))
+    assert (row.rv, row.feh) == (0, 0)
+    assert row.teff == pytest.approx(5772, abs=500)
+    assert row.distance is None or (row.distance > 0 and 0 < row.distance_err < np.inf)
 
 
 def test_zero_point_follows_magnitude_colour_and_release(data):

@@ -12,12 +12,13 @@ TEFF_RANGE = (3500, 8500)
 OLD_LOG_AGE = 9.9
 YOUNG_HALO = 0.02  # the weight of younger stars, at [M/H] of −1 and below
 SFD_SCALE = 0.86  # Schlafly & Finkbeiner (2011)
-# MIST's bolometric corrections make the Sun too bright and too blue by these magnitudes.
-SUN_TOO_BRIGHT, SUN_TOO_BLUE = 0.02, 0.03
-# Its metal-poor giants are too hot (Tayar et al. 2017; Choi et al. 2018). At the gravities of
-# Arcturus and HD 122563, that is by 60 and 170 K.
-GIANTS_TOO_HOT_K_PER_DEX, DOWN_TO_DEX = 75.0, -2.0
-THETA_PER_COLOUR = 0.41  # the slope of 5040 K / Teff with BP−RP (Mucciarelli et al. 2021)
+# MIST's bolometric corrections make the Sun too bright and too blue by these magnitudes, and its
+# metal-poor giants too blue for the temperature scale of Mucciarelli et al. (2021).
+SUN_TOO_BRIGHT, SUN_TOO_BLUE, GIANTS_TOO_BLUE = 0.02, 0.03, 0.022
+# Those giants are also too hot (Tayar et al. 2017; Choi et al. 2018): by 60 K at the gravity of
+# Arcturus, and by 170 K at that of HD 122563.
+GIANTS_TOO_HOT_K_PER_DEX, DOWN_TO_DEX = 65.0, -2.0
+THETA_PER_COLOUR = 0.41  # the slope of 5040 K / Teff with BP−RP on that scale
 
 
 def mended_mist(points: pd.DataFrame) -> pd.DataFrame:
@@ -26,7 +27,8 @@ def mended_mist(points: pd.DataFrame) -> pd.DataFrame:
     giant = np.interp(points["log_g"], [3.2, 3.7], [1, 0])
     teff = 10 ** points["log_teff"]
     cooled = teff + giant * GIANTS_TOO_HOT_K_PER_DEX * points["feh"].clip(DOWN_TO_DEX, 0)
-    redder = SUN_TOO_BLUE * solar + 5040 * (1 / cooled - 1 / teff) / THETA_PER_COLOUR
+    redder = np.maximum(SUN_TOO_BLUE * solar, GIANTS_TOO_BLUE * giant)
+    redder += 5040 * (1 / cooled - 1 / teff) / THETA_PER_COLOUR
     return points.assign(
         log_teff=np.log10(cooled),
         log_g=points["log_g"] + 4 * np.log10(cooled / teff),  # at the same luminosity
