@@ -11,10 +11,10 @@ from typing import Any
 import psycopg
 
 from fibrecat.analysis.registry import ANALYSES, InBatches
+from fibrecat.analysis.rows import copy_results
 from fibrecat.core.errors import describe
 from fibrecat.core.settings import Settings
 from fibrecat.db import queue, versions
-from fibrecat.db.bulk import copy_in
 from fibrecat.db.connection import Connection, Database
 from fibrecat.db.patience import patiently
 from fibrecat.db.queue import Claimant, Unit
@@ -104,24 +104,8 @@ def _process(
 
 
 def _store(connection: Connection, order: Order, results: dict[int, Any]) -> None:
-    unit, table = order.analysis.unit, str(order.analysis.table)
-    details = [
-        name for name, v in vars(next(iter(results.values()))).items() if isinstance(v, tuple)
-    ]
-    tables = {table: list(results.items())}
-    for name in details:
-        tables[name] = [(i, row) for i, result in results.items() for row in getattr(result, name)]
-    for name, pairs in tables.items():
-        if unit is Unit.STAR:
-            query = f"DELETE FROM store.{name} WHERE version = %s AND source_id = ANY(%s::bigint[])"
-            connection.execute(query, [order.version, list(results)])
-        if pairs:
-            ids, rows = zip(*pairs, strict=True)
-            columns = {
-                c: [getattr(row, c) for row in rows] for c in vars(rows[0]) if c not in details
-            }
-            copy_in(connection, f"store.{name}", {unit.key: ids, **columns}, version=order.version)
-    if unit is Unit.STAR:
+    copy_results(connection, "store", order.analysis, order.version, results)
+    if order.analysis.unit is Unit.STAR:
         refresh_stars(connection, list(results))
     elif versions.current(connection, order.name) == order.version:
         queue.touch_stars_of(connection, list(results))

@@ -1,7 +1,7 @@
 """Creating a release: frozen, indexed copies of `vac`, in a schema of its name."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from datetime import date
 
@@ -21,14 +21,12 @@ from fibrecat.db.status import Known
 from fibrecat.db.views import document
 
 _OF_SPECTRA = "spectrum_id IN (SELECT spectrum_id FROM {schema}.spectra)"
-_OF_ANALYSED_STARS = "source_id IN (SELECT source_id FROM {schema}.stars WHERE version IS NOT NULL)"
+_OF_STARS = ("stars", "star_spectra", "star_abundances")
 _OF_SHOTS = "shot_id IN (SELECT shot_id FROM {schema}.shots)"
 # In the order of copying. Any other relation is limited by its spectra.
 _CONDITIONS = {
     "spectra": "{dates} AND {shots} AND {instruments}",
-    "stars": "true",
-    "star_spectra": _OF_ANALYSED_STARS,
-    "star_abundances": _OF_ANALYSED_STARS,
+    **dict.fromkeys(_OF_STARS, "true"),
     "shots": "{dates} AND {shots} AND {virus}",
     "footprints": _OF_SHOTS,
     "matches": _OF_SHOTS,
@@ -62,6 +60,10 @@ class Selection:
     shots: tuple[int, ...] = ()
     instruments: tuple[str, ...] = ()
 
+    @property
+    def is_limited(self) -> bool:
+        return self != Selection()
+
     def conditions(self) -> dict[str, sql.Composable]:
         def mjd(day: date) -> int:
             return (day - date(1858, 11, 17)).days
@@ -94,7 +96,9 @@ def create_release(
     credits: Credits,
     analyses: Iterable[Known],
     allow_pending: bool,
+    analyse_stars: Callable[[Connection, str, list[int]], None],
 ) -> Release:
+    """`analyse_stars` is given those of which a limited release has only some spectra."""
     name = name.lower()
     if not re.fullmatch(r"(?!pg_)[a-z][a-z0-9_]{0,39}", name):
         raise UsageError(f"{name!r} cannot name a release: use a letter, then letters, digits, _.")
@@ -112,6 +116,8 @@ def create_release(
         unfinished = {a.name: _unfinished(connection, name, a) for a in analyses}
         if not allow_pending:
             _refuse(unfinished)
+        if selection.is_limited and (partial := _partial_stars(connection, name)):
+            analyse_stars(connection, name, partial)
         for relation in rest:
             _copy(connection, name, relation, selection)
         for script in ("sky", "spectrum_data", "functions"):
@@ -127,6 +133,15 @@ def create_release(
         }
         copy_in(connection, "store.releases", {"name": [name]}, **row)
     return find_release(connection, name)
+
+
+def _partial_stars(connection: Connection, name: str) -> list[int]:
+    connection.execute(statement("own_stars", name))
+    query = sql.SQL(
+        """SELECT source_id FROM {} JOIN vac.stars USING (source_id) WHERE version IS NOT NULL
+           EXCEPT SELECT source_id FROM pg_temp.stars ORDER BY 1"""
+    )
+    return [row[0] for row in connection.execute(query.format(sql.Identifier(name, "spectra")))]
 
 
 def _unfinished(connection: Connection, name: str, analysis: Known) -> tuple[int, int]:
@@ -177,8 +192,9 @@ def _copy(connection: Connection, name: str, relation: str, selection: Selection
     def run(command: str, **more: sql.Composable) -> int:
         return connection.execute(sql.SQL(command).format(**names, **more)).rowcount
 
-    if relation == "stars" and selection != Selection():
-        source = statement("stars", name)
+    if relation in _OF_STARS and selection.is_limited:
+        own = sql.SQL("TABLE {}").format(sql.Identifier("pg_temp", relation))
+        source = statement("stars", name) if relation == "stars" else own
     else:
         query = sql.SQL("SELECT * FROM {view} WHERE " + _CONDITIONS.get(relation, _OF_SPECTRA))
         view = sql.Identifier("vac", relation)

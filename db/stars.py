@@ -100,25 +100,32 @@ class Star:
 
 
 def load_stars(
-    connection: Connection, source_ids: Sequence[int], *, with_coverage: bool = False
+    connection: Connection,
+    source_ids: Sequence[int],
+    *,
+    with_coverage: bool = False,
+    schema: str = "vac",
 ) -> list[Star | None]:
-    """In the order asked for. None for an id that a file gave, and that has no Gaia row."""
-    visits = _visits(connection, source_ids, with_coverage)
+    """With their spectra in `schema`. None for an id that a file gave, and that has no Gaia row."""
+    visits = _visits(connection, source_ids, with_coverage, schema)
     query = sql.SQL(
         """SELECT source_id, snr, n_rv, rv, rv_err, rv_variable, {}
            FROM store.gaia_sources AS g JOIN store.gaia_releases USING (gaia_release),
                 LATERAL ({}) AS v
            WHERE is_active AND source_id = ANY(%b::bigint[]) AND n_spectra > 0"""
-    ).format(sql.SQL(", ").join(sql.Identifier(f.name) for f in fields(Gaia)), statement("visits"))
+    ).format(
+        sql.SQL(", ").join(sql.Identifier(f.name) for f in fields(Gaia)),
+        statement("visits", schema),
+    )
     rows = connection.execute(query, [list(source_ids)], binary=True)
     stars = {i: Star(Gaia(*row[5:]), visits[i], *row[:5]) for i, *row in rows}
     return [stars.get(i) for i in source_ids]
 
 
 def _visits(
-    connection: Connection, source_ids: Sequence[int], with_coverage: bool
+    connection: Connection, source_ids: Sequence[int], with_coverage: bool, schema: str
 ) -> dict[int, list[Visit]]:
-    rows = connection.execute(statement("fits"), [list(source_ids)], binary=True).fetchall()
+    rows = connection.execute(statement("fits", schema), [list(source_ids)], binary=True).fetchall()
     low: dict[int, list[int]] = defaultdict(list)
     high: list[int] = []
     for source_id, spectrum_id, _, is_high, *_ in rows:

@@ -17,7 +17,7 @@ def statement(name: str, schema: str = "vac") -> sql.Composed:
     return sql.SQL(text).format(
         schema=sql.Identifier(schema),
         spoils_velocity=sql.Literal(~int(ONLY_PARAMETERS)),
-        is_live=sql.Literal(is_live),
+        analysed=sql.Identifier("store" if is_live else "pg_temp", "stars"),
         scope=sql.SQL("TABLE scope") if is_live else every_star,
         provisional=sql.Literal(int(Flag.PROVISIONAL)),
         visits=statement("visits", schema) if name == "stars" else None,

@@ -93,8 +93,28 @@ def test_star_has_the_abundances_and_list_of_its_spectra_in_each_release(catalog
         assert catalogue.value(nickel) == pytest.approx(0.3, abs=0.06)
         used = catalogue.table(f"TABLE {schema}.star_spectra ORDER BY spectrum_id")
         assert used[["in_rv", "in_parameters"]].to_numpy().tolist() == [[True] * 2, [False] * 2]
-    assert catalogue.count("part.star_abundances") == catalogue.count("part.star_spectra") == 0
+    assert (catalogue.count("part.star_abundances"), catalogue.count("part.star_spectra")) == (0, 1)
     assert catalogue.value("SELECT teff FROM part.stars") is None
+
+
+def test_limited_release_has_the_stars_of_a_catalogue_with_only_its_spectra(catalogue, in_process):
+    gaia = gaia_rows(3).drop(columns="parallax").assign(pmra=3.0, pmdec=4.0, bp_rp=1.1)
+    gaia.to_csv(catalogue.folder / "g.csv", index=False)
+    early, late = (virus_spectra(ALIKE, 30, seed) for seed in (1, 2))
+    write_table(catalogue.folder / "early.fits", early, source_id=[101, 101, 102], mjd=[59e3] * 3)
+    write_table(catalogue.folder / "late.fits", late, source_id=[101, 103, 103], mjd=[60e3] * 3)
+    catalogue.run("ingest", "gaia", "g.csv")
+    for night, limit in (("early", ()), ("late", ("--until", "2021-01-01"))):
+        catalogue.run("ingest", "spectra", f"{night}.fits")
+        catalogue.run("work")
+        catalogue.run("release", "create", night, *limit)
+    for relation in ("stars", "star_spectra"):
+        whole, limited = (
+            catalogue.table(f"TABLE {name}.{relation} ORDER BY 1, 2") for name in ("early", "late")
+        )
+        mapped = ["p_metal_poor"] * (relation == "stars")  # the map learns from every spectrum
+        pd.testing.assert_frame_equal(whole.drop(columns=mapped), limited.drop(columns=mapped))
+    assert catalogue.count("late.stars WHERE flags = 0 AND l_z IS NOT NULL") == 2
 
 
 def test_visits_too_faint_alone_give_a_velocity_and_only_their_star_is_redone(

@@ -3,7 +3,7 @@ SELECT s.source_id, s.spectrum_id, s.instrument, s.resolution = 'high', s.snr, s
        coalesce(z.zero_point, 0), coalesce(z.zero_point_err, 0), f.flags, f.rv, f.rv_err,
        teff, teff_err, logg, logg_err, feh, feh_err, alpha_fe, alpha_fe_err, c_fe, c_fe_err,
        feh_is_limit, c_fe_is_limit
-FROM vac.spectra AS s LEFT JOIN LATERAL (
+FROM {schema}.spectra AS s LEFT JOIN LATERAL (
     SELECT version, flags, rv, rv_err, teff, teff_err, logg, logg_err, feh, feh_err,
            alpha_fe, alpha_fe_err, c_fe, c_fe_err, feh_is_limit, c_fe_is_limit
     FROM store.radial_velocities WHERE spectrum_id = s.spectrum_id

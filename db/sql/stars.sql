@@ -1,6 +1,6 @@
 -- The rows of the Gaia sources in `scope`, as `shown_stars` holds them. LATERAL keeps to the indexes.
--- A release runs this same query over its own tables, so that its stars agree with its spectra.
--- A star's own row `t` shows only while it rests on just those. Until then `v` stands in.
+-- A limited release runs this query over its own tables, so that its stars agree with its spectra.
+-- A star's own row `t` shows only while it is up to date. Until then `v` stands in.
 SELECT g.source_id, g.gaia_release, g.ref_epoch, g.ra, g.ra_err, g.dec, g.dec_err, g.pmra,
        g.pmra_err, g.pmdec, g.pmdec_err, g.parallax, g.parallax_err, g.ruwe, g.phot_g_mean_mag,
        g.bp_rp,
@@ -27,10 +27,9 @@ FROM ({scope}) AS scope, LATERAL (
        AND EXISTS (SELECT FROM {schema}.spectra WHERE source_id = scope.source_id)
     OFFSET 0
 ) AS g LEFT JOIN LATERAL (
-    SELECT * FROM store.stars AS t
+    SELECT * FROM {analysed} AS t
     WHERE t.source_id = g.source_id
       AND version = (SELECT version FROM store.versions WHERE analysis = 'stars' AND is_current)
-      AND ({is_live} OR n_spectra = (SELECT count(*) FROM {schema}.spectra WHERE source_id = g.source_id))
       AND NOT EXISTS (SELECT FROM store.queue WHERE (version, unit_id) = (t.version, g.source_id))
       AND NOT EXISTS (SELECT FROM store.failures WHERE (version, unit_id) = (t.version, g.source_id))
     OFFSET 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING
 
 from fibrecat.api.arguments import PathLike, as_path, choose
@@ -33,16 +34,18 @@ class Releasing(Base):
         allow_pending: bool = False,
     ) -> Release:
         """Take a snapshot that nothing done later can change. Dates are in UTC, and inclusive."""
+        from fibrecat.analysis.partial_stars import analyse_partial_stars
         from fibrecat.analysis.registry import ANALYSES
         from fibrecat.db.snapshot import Credits, Selection, create_release
 
         names = (instruments,) if isinstance(instruments, str) else tuple(instruments)
         selection = Selection(since, until, tuple(map(int, shots)), names)
         credits = Credits(title, authors, abstract)
+        stars = partial(analyse_partial_stars, self.settings)
         with self._run("release create") as connection:
             settle(connection)
             release = create_release(
-                connection, name, selection, credits, ANALYSES.values(), allow_pending
+                connection, name, selection, credits, ANALYSES.values(), allow_pending, stars
             )
             say(f"Created release {release.name} with {release.n_spectra} spectra.")
         return release
