@@ -12,7 +12,8 @@ PAGE = Path(__file__).parents[1] / "docs/data-model.md"
 INTRODUCTION = """# Data model
 
 Generated from `db/glossary.py`. Schema `vac` shows current spectra under the current versions. A
-release is a schema with the same relations, less those named `all_`. Missing values are NULL.
+release is a schema with the same relations, less `runs`, `withdrawals` and those named `all_`.
+Missing values are NULL.
 
 | Function | Gives |
 |---|---|

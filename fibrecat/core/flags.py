@@ -48,7 +48,7 @@ MEANINGS = {
     Flag.TOO_COOL: "Cooler than the models: an M star",
     Flag.VEILED: "Light without the star's lines, as from a companion or the sky, weakens them all",
     Flag.NORMALISED: "Dividing out the continuum may have cut the line wings that give Teff",
-    Flag.PROVISIONAL: "The star awaits analysis on just these spectra; its best one stands in",
+    Flag.PROVISIONAL: "The star awaits its analysis; its best spectrum stands in",
     Flag.GAIA_DISAGREES: "No isochrone fits both spectra and Gaia, as for a binary or a mismatch",
 }
 # Doubts about parameters alone. A velocity that has no other flag counts towards its star's.
