@@ -1,9 +1,11 @@
 """Interpolation of synthetic spectra: a Gaussian process on their principal components."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from fibrecat.analysis.compiling import inner_products
 from fibrecat.core.arrays import Floats
 
 TEFF_PIVOT = 5000.0
@@ -20,10 +22,14 @@ def _distances(first: Floats, second: Floats) -> Floats:
     return np.asarray(np.sqrt(np.maximum(squares, 0)))
 
 
-def covariance(first: Floats, second: Floats, scales: Floats) -> Floats:
-    """A Matérn kernel of order 5/2 between two sets of labels."""
-    r = _distances(coordinates(first) / scales, coordinates(second) / scales)
+def _matern(r: Floats) -> Floats:
+    """Matérn's kernel of order 5/2."""
     return np.asarray((1 + r + r * r / 3) * np.exp(-r))
+
+
+def covariance(first: Floats, second: Floats, scales: Floats) -> Floats:
+    """The kernel between two sets of labels."""
+    return _matern(_distances(coordinates(first) / scales, coordinates(second) / scales))
 
 
 @dataclass(frozen=True)
@@ -44,21 +50,31 @@ class Emulator:
         weights = np.linalg.solve(kernel, scores)
         return cls(nodes, scales, weights, basis.astype(np.float32), mean.astype(np.float32))
 
+    @cached_property
+    def _places(self) -> Floats:
+        """The nodes in units of the scales, with a row for each label."""
+        return np.ascontiguousarray((coordinates(self.nodes) / self.scales).T)
+
+    @cached_property
+    def _weights_by_component(self) -> Floats:
+        return np.ascontiguousarray(self.weights.T)
+
+    def _offsets(self, labels: Floats) -> tuple[Floats, Floats]:
+        """From each node: by label, and as a distance."""
+        offsets = (coordinates(labels) / self.scales)[..., None] - self._places
+        return offsets, np.sqrt(np.einsum("...ln,...ln->...n", offsets, offsets))
+
     def coefficients(self, labels: Floats) -> Floats:
-        """For labels (..., L): the coefficients, then their derivatives by each label."""
-        here, nodes = coordinates(labels) / self.scales, coordinates(self.nodes) / self.scales
-        offsets = here[..., None] - nodes.T
-        r = np.sqrt((offsets**2).sum(axis=-2))
-        decay = np.exp(-r)
-        slope = (-(1 + r) * decay / 3)[..., None, :] * offsets
-        kernel = np.concatenate([((1 + r + r * r / 3) * decay)[..., None, :], slope], axis=-2)
-        values = kernel @ self.weights
-        values[..., 1:, :] /= self.scales[:, None]
-        values[..., 1, :] *= -TEFF_PIVOT / labels[..., :1] ** 2
-        return np.asarray(values, np.float32)
+        """For one star's labels: the coefficients, then their derivatives by each label."""
+        offsets, r = self._offsets(labels)
+        slope = (1 + r) * np.exp(-r) / -3 * offsets
+        values = inner_products(np.vstack([_matern(r), slope]), self._weights_by_component)
+        values[1:] /= self.scales[:, None]
+        values[1] *= -TEFF_PIVOT / labels[0] ** 2
+        return values.astype(np.float32)
 
     def __call__(self, labels: Floats) -> Floats:
-        scores = covariance(labels, self.nodes, self.scales) @ self.weights
+        scores = _matern(self._offsets(labels)[1]) @ self.weights
         return np.asarray(self.mean + scores.astype(np.float32) @ self.basis)
 
 

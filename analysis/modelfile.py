@@ -25,6 +25,11 @@ def read_about(path: Path) -> dict[str, Any]:
         return dict(json.loads(file["about"].tobytes()))
 
 
+def read_array(path: Path, name: str) -> Any:
+    with naming(path), parsing("a fibrecat model"), np.load(path) as file:
+        return file[name]
+
+
 def read_arrays(path: Path) -> dict[str, Any]:
     with naming(path), parsing("a fibrecat model"), np.load(path) as file:
         return {name: file[name] for name in file if name != "about"}

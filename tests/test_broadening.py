@@ -44,13 +44,14 @@ def test_rotation_of_a_limb_darkened_disc(vsini):
     assert broadened(vsini=vsini) == pytest.approx(convolved(profile), abs=2e-5)
 
 
-def test_derivatives_are_those_of_the_kernel():
-    k, point = broadening.wavenumbers(256), np.array([9.0, 12.0, 30.0, 1.0])
+@pytest.mark.parametrize("point", [(9.0, 12.0, 30.0, 1.0), (40.0, 200.0, 4900.0, -11.0)])
+def test_short_kernels_are_the_broadening_and_its_derivatives(point):
+    sharp_line = 1.0 - (np.arange(512) == 256)
 
     def kernel(sigma2, vmac2, vsini2, shift):
-        return broadening.transfer(k, sigma2, vmac2, vsini2) * np.exp(-1j * k * shift)
+        return 1 - broadening.broaden(sharp_line, *np.sqrt([sigma2, vmac2, vsini2]), shift)
 
     slopes = [(kernel(*point + step) - kernel(*point - step)) / 0.02 for step in 0.01 * np.eye(4)]
-    assert broadening.transfer_and_derivatives(k, *point)[1:] == pytest.approx(
-        np.array(slopes), abs=2e-4
-    )
+    found = broadening.kernel_and_derivatives(*point)
+    padded = np.pad(found, ((0, 0), (256 - found.shape[1] // 2,) * 2))
+    assert padded == pytest.approx(np.array([kernel(*point), *slopes]), abs=1e-4)

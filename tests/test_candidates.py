@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.spatial import KDTree
 
-from fibrecat.analysis.candidates import embedding
+from fibrecat.analysis.candidates import embedding, forces
 from fibrecat.analysis.candidates.features import model_basis, rest_frame
 from fibrecat.analysis.candidates.search import Search
 from fibrecat.analysis.rv.model import load_model
@@ -70,6 +71,7 @@ def test_probability_follows_the_surveys_share_and_not_the_labelled_samples(monk
             kind,
             is_limit,
         )
+    table.loc[2, "feh_err"] = 0.2  # doubled for carbon; 0.3 would leave it on the threshold
     features = np.column_stack([table.feh, rng.normal(size=count)])
     points = embedding.embed(features, 20, 0)[1]
     rows = Search.learn(table, points).rows(table, points, 0.65)
@@ -83,3 +85,18 @@ def test_probability_follows_the_surveys_share_and_not_the_labelled_samples(monk
 @pytest.mark.parametrize("count", [1, 2, 5, 6])
 def test_tiny_or_identical_samples_get_a_finite_map(count):
     assert np.isfinite(embedding.embed(np.ones((count, 6), "f4"), 20, 0)[1]).all()
+
+
+@pytest.mark.parametrize("size", [0.01, 3, 15])
+def test_gradient_on_the_mesh_is_that_of_the_sum_over_all_pairs(size):
+    """Van der Maaten & Hinton (2008), equation 5, without its factor of 4."""
+    rng = np.random.default_rng(0)
+    points = rng.normal(100, size, (1000, 2))
+    p = sparse.csr_matrix((rng.random((1000, 1000)) < 0.002) / 2000)
+    offsets = points[:, None] - points
+    closeness = 1 / (1 + (offsets**2).sum(axis=2)) - np.eye(1000)
+    q = closeness / closeness.sum()
+    for affinities in (p, 0 * p):
+        exact = (((affinities.toarray() - q) * closeness)[..., None] * offsets).sum(axis=1)
+        miss = forces.gradient(points, affinities)[1] - exact
+        assert np.linalg.norm(miss) < 0.04 * np.linalg.norm(exact)

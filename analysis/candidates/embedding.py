@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from fibrecat.analysis.candidates.forces import gradient
 from fibrecat.core.arrays import Floats
 
 MAX_EMBEDDED = 150_000  # beyond this, a sample makes the map and the rest are placed on it
 EXACT_BELOW = 3000  # where Barnes-Hut is faster than interpolation on a grid
 EARLY_ITERATIONS, LATE_ITERATIONS = 25, 190
 PLACED_AMONG = 3
+LEAF, THREADS = 32, 2
 
 
 @dataclass(frozen=True)
@@ -50,17 +52,17 @@ def _tsne(features: Floats, perplexity: float, rng: np.random.Generator) -> Floa
         return start
     logging.getLogger("openTSNE").setLevel(logging.ERROR)
     perplexity = min(perplexity, (count - 1) / 3)
-    distances, neighbours = KDTree(features).query(features, int(3 * perplexity) + 1)
+    order = KDTree(features).indices  # alike spectra lie side by side, and so stay in the cache
+    features, start = features[order], start[order]
+    distances, neighbours = KDTree(features, LEAF).query(
+        features, int(3 * perplexity) + 1, workers=THREADS
+    )
     distances /= np.median(distances[:, -1]) + 1e-12
     index = PrecomputedNeighbors(neighbours[:, 1:].copy(), distances[:, 1:].copy())
     start = 1e-2 * (start / (start[:, 0].std() + 1e-12) + rng.normal(0, 0.01, start.shape))
-    embedding = TSNEEmbedding(
-        start,
-        PerplexityBasedNN(knn_index=index, perplexity=perplexity),
-        negative_gradient_method="bh" if count < EXACT_BELOW else "fft",
-        n_interpolation_points=3,
-        ints_in_interval=1.25,
-        min_num_intervals=10,
-    )
-    embedding = embedding.optimize(EARLY_ITERATIONS, exaggeration=4, momentum=0.8)
-    return np.array(embedding.optimize(LATE_ITERATIONS, momentum=0.8))
+    affinities = PerplexityBasedNN(knn_index=index, perplexity=perplexity, n_jobs=THREADS)
+    method = "bh" if count < EXACT_BELOW else gradient
+    embedding = TSNEEmbedding(start, affinities, negative_gradient_method=method)
+    embedding.optimize(EARLY_ITERATIONS, inplace=True, exaggeration=4, momentum=0.8)
+    embedding.optimize(LATE_ITERATIONS, inplace=True, momentum=0.8)
+    return np.array(embedding)[np.argsort(order)]

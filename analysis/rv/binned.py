@@ -14,7 +14,7 @@ from fibrecat.analysis.rv.parameters import SHIFT
 from fibrecat.core.arrays import Floats
 
 MISMATCH = 0.015  # per bin
-SWEEPS = 1500
+SWEEPS, SETTLED_CHI2 = 1500, 1e-5
 WAVES = 30  # cosines, which stand for a free continuum
 
 
@@ -84,11 +84,15 @@ def non_negative(products: Floats, overlaps: Floats) -> Floats:
     """
     amounts, gradient = np.zeros(len(overlaps)), overlaps.copy()
     for _ in range(SWEEPS):
+        gain = 0.0
         for k in range(len(amounts)):
             step = max(gradient[k] / (products[k, k] + 1e-12), -amounts[k])
             amounts[k] += step
+            gain += step * step * products[k, k]
             for j in range(len(amounts)):
                 gradient[j] -= step * products[k, j]
+        if gain < SETTLED_CHI2:
+            break
     return amounts
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 
 from fibrecat.analysis import modelfile
+from fibrecat.analysis.compiling import compiled
 from fibrecat.analysis.emulator import principal_components
 from fibrecat.analysis.rv.labels import FEH, LABELS, TEFF
 from fibrecat.analysis.rv.network import Network
@@ -23,22 +24,21 @@ TRUNCATION = 0.0018  # the rms error, as a share of the flux, that may be traded
 SAMPLED, ODD_BEYOND = 10, 0.1  # one pixel in so many tells how far a star is from the median one
 UNCHECKED = 0.25  # the model error where no real star has tested it
 # The model's error is kept for these kinds of star, and blended between them.
-KINDS = [(teff, feh) for teff in (4100, 4900, 6200) for feh in (-2.0, -0.1)]
+KINDS = tuple((teff, feh) for teff in (4100, 4900, 6200) for feh in (-2.0, -0.1))
 KIND_LN_TEFF, KIND_DEX = 0.075, 0.75  # their widths
 SYNTHESES = ("wavelength", "nodes", "first_layer", "later_layers", "biases", "basis", "colours")
 
 
+@compiled
 def kind_shares(teff: float, feh: float) -> Floats:
     """How much a star counts as each of KINDS."""
-    shares = [
-        math.exp(
-            -((math.log(teff / kind_teff) / KIND_LN_TEFF) ** 2 + ((feh - kind_feh) / KIND_DEX) ** 2)
-            / 2
-        )
-        for kind_teff, kind_feh in KINDS
-    ]
-    total = sum(shares)
-    return np.array([share / total + 1e-9 for share in shares], np.float32)
+    likeness, shares = np.empty(len(KINDS)), np.empty(len(KINDS), np.float32)
+    for k, (kind_teff, kind_feh) in enumerate(KINDS):
+        warmer, richer = math.log(teff / kind_teff) / KIND_LN_TEFF, (feh - kind_feh) / KIND_DEX
+        likeness[k] = math.exp(-(warmer**2 + richer**2) / 2)
+    for k in range(len(KINDS)):
+        shares[k] = likeness[k] / likeness.sum() + 1e-9
+    return shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +140,7 @@ class LowResolutionModel:
 
     def _variances(self, leftovers: Floats, every: int) -> Floats:
         seen = (self.leftovers[:, ::every] != 0).astype(np.float32)
-        each = [kind_shares(star[TEFF], star[FEH]) for star in self.leftover_labels]
+        each = [kind_shares(star[TEFF], star[FEH]) for star in self.leftover_labels.tolist()]
         shares = np.reshape(each, (-1, len(KINDS))).T
         stars = shares @ seen
         variances = np.where(stars > 0, shares @ leftovers**2 / (stars + 1e-30), UNCHECKED**2)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from fibrecat.analysis.compiling import combinations
 from fibrecat.analysis.rv.labels import HIGH, LOW, TEFF
 from fibrecat.core.arrays import Floats
 
@@ -25,7 +26,11 @@ class Network(NamedTuple):
     def __call__(self, labels: Floats) -> Floats:
         """For labels (..., LABELS): each unit of the last layer, and then 1."""
         rows = np.array(labels, float).reshape(-1, len(LOW))
-        features = np.array([features_and_slopes(row, *self)[0] for row in rows], np.float32)
+        units = np.array([inputs(row)[0] for row in rows], np.float32).reshape(rows.shape)
+        for weights, bias in zip([self.first, *self.later], self.biases, strict=True):
+            total = units @ weights + bias
+            units = total / (1 + np.exp(np.minimum(-total, LARGEST_EXPONENT)))
+        features = np.column_stack([units, np.ones(len(units), np.float32)])
         return features.reshape(*labels.shape[:-1], self.biases.shape[1] + 1)
 
 
@@ -50,7 +55,7 @@ def features_and_slopes(labels: Floats, first: Floats, later: Floats, biases: Fl
     """The features, then their derivatives by each label. A unit gives u / (1 + exp(−u))."""
     units = inputs(labels)
     for layer in range(len(biases)):
-        units = units @ (later[layer - 1] if layer else first)
+        units = combinations(units, later[layer - 1] if layer else first)
         gains = np.empty(units.shape[1], np.float32)
         for j in range(len(gains)):
             total = units[0, j] + biases[layer, j]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fibrecat.analysis.compiling import gram
 from fibrecat.analysis.rv import labels, steps
 from fibrecat.analysis.rv.forward import OUTLIER_SIGMA, grid_of, legendre, linearised
 from fibrecat.analysis.rv.labels import ALPHA_FE, C_FE, FEH, LABELS, LOGG, TEFF
@@ -28,7 +29,7 @@ MAX_ROUNDS, ROUGH_PIXELS = 20, 300
 # The χ² that the last step may gain; and if it is so short that the model is linear over it.
 CONVERGED, NEARLY_CONVERGED = 0.6, 2.5
 # So near, a template follows from its derivatives.
-LINEAR_WITHIN = [0.2 * PRIORS[name].stride for name in LABELS]
+LINEAR_WITHIN = np.array([0.2 * PRIORS[name].stride for name in LABELS])
 # Carbon bands are known to this many dex for each dex of [C/Fe] above the library's stars.
 CARBON_ERROR, USUAL_CARBON_BELOW = 0.12, 0.4
 
@@ -43,15 +44,14 @@ class Tangent(NamedTuple):
     @classmethod
     def at(cls, values: Floats, templates: Templates) -> "Tangent":
         shapes = templates.lines_and_slopes(values)
-        variance = kind_shares(values[TEFF], values[FEH]) @ templates.variances
+        variance = np.dot(kind_shares(values[TEFF], values[FEH]), templates.variances)
         if (excess := values[C_FE] - USUAL_CARBON_BELOW) > 0:
             per_dex = shapes[1 + C_FE] / np.maximum(shapes[0], 0.1)
             variance += (np.float32(CARBON_ERROR * excess) * per_dex) ** 2
         return cls(values[: len(LABELS)].copy(), shapes, variance)
 
     def reaches(self, values: Floats) -> bool:
-        near = zip(self.labels.tolist(), values.tolist(), LINEAR_WITHIN, strict=False)
-        return all(abs(here - there) < reach for here, there, reach in near)
+        return steps.is_within(values, self.labels, LINEAR_WITHIN)
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ def solve(
         values[-terms] = 1
         few = _data(pixels, terms, every=1 + len(pixels) // ROUGH_PIXELS)
         rows = linearised(values, tuple(tangent), grid, few, 1.0)[0][-terms - 1 :]
-        values[-terms:] += steps.least_squares(rows @ rows.T, priors.width[-terms:] ** -2)
+        values[-terms:] += steps.least_squares(gram(rows), priors.width[-terms:] ** -2)
     pace = 1.0
     for number in range(rounds):
         if not tangent.reaches(values):
@@ -133,7 +133,7 @@ def solve(
         if "c_fe" not in changed:
             priors.centre[C_FE] = labels.usual_carbon(values[LOGG])
             priors.high[C_FE] = labels.most_carbon(values[FEH])
-        products = rows @ rows.T
+        products = gram(rows)
         information, precision, pull, gain, pace = steps.take_step(
             products, priors.table, values, previous, pace
         )
@@ -144,6 +144,8 @@ def solve(
 
 def _data(pixels: Pixels, terms: int, every: int = 1) -> tuple[Floats, Floats, Floats, Floats]:
     """For `linearised`. A few of the pixels are enough for a first, rough continuum."""
+    if every == 1:
+        return pixels.position, pixels.flux, pixels.variance, legendre(pixels.across, terms)
     arrays = pixels.position, pixels.flux, pixels.variance, pixels.across
-    position, flux, variance, across = (np.ascontiguousarray(a[::every]) for a in arrays)
+    position, flux, variance, across = [a[::every].copy() for a in arrays]
     return position, flux, variance, legendre(across, terms)

@@ -4,14 +4,13 @@
 """
 
 import numpy as np
-from numba import njit
 
+from fibrecat.analysis.compiling import compiled
 from fibrecat.core.arrays import Floats
 
 DAMPING = 0.6  # of the steps, each time that one swings back
 HELD = 1e12  # times a parameter's own information, which stops it
 RIDGE = 1e-5  # single precision can leave a nearly singular matrix indefinite
-compiled = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 @compiled
@@ -67,6 +66,15 @@ def _normal_equations(products: Floats, precision: Floats) -> tuple[Floats, Floa
         matrix[i, i] = matrix[i, i] * (1 + RIDGE) + precision[i]
         gradient[i] = products[i, size]
     return matrix, gradient
+
+
+@compiled
+def is_within(values: Floats, centre: Floats, reach: Floats) -> bool:
+    """Whether the first of `values` all lie within `reach` of `centre`."""
+    is_near = True
+    for k in range(len(reach)):
+        is_near &= abs(values[k] - centre[k]) < reach[k]
+    return is_near
 
 
 @compiled

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from fibrecat.analysis.compiling import combinations
 from fibrecat.analysis.rv.network import Network, features_and_slopes
 from fibrecat.core import virus
 from fibrecat.core.arrays import Floats
@@ -93,7 +94,8 @@ class Templates:
 
     def lines_and_slopes(self, values: Floats) -> Floats:
         """At the labels that begin `values`: the lines, then their derivatives by each label."""
-        return features_and_slopes(values, *self.network) @ self.mixing @ self.basis
+        features = features_and_slopes(values, *self.network)
+        return combinations(combinations(features, self.mixing), self.basis)
 
     def flux(self, labels: Floats) -> Floats:
         """Per unit wavelength, on an arbitrary scale."""

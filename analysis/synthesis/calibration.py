@@ -18,7 +18,8 @@ from fibrecat.analysis.synthesis.formation import Field, Formation
 from fibrecat.analysis.synthesis.knobs import Knobs
 from fibrecat.analysis.synthesis.layout import OVERSAMPLING, Layout
 from fibrecat.analysis.uves.broadening import broaden
-from fibrecat.analysis.uves.segments import Observed, Rebinner
+from fibrecat.analysis.uves.continuum import straight_lines
+from fibrecat.analysis.uves.rebinning import Observed, Rebinner
 from fibrecat.analysis.uves.velocity import Search
 from fibrecat.core.arrays import Floats
 from fibrecat.core.progress import say
@@ -152,7 +153,7 @@ def _compare(
     def misfits(motions: Floats) -> Floats:
         broad, weight = broadened(model, motions), usable / sigma**2
         for _ in range(3):
-            continuum = segments.straight_lines(observed.flux, broad, weight)
+            continuum = straight_lines(segments, observed.flux, broad, weight)
             misfit = usable * (observed.flux / np.maximum(continuum, 0.1) - broad) / sigma
             weight = usable / sigma**2 / (1 + (misfit / 2) ** 2)
         return np.asarray(misfit)

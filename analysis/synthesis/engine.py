@@ -17,8 +17,8 @@ from fibrecat.analysis.synthesis.layout import Layout
 from fibrecat.analysis.synthesis.linelists import read_line_lists
 from fibrecat.analysis.synthesis.sme import require_pysme
 from fibrecat.analysis.uves.model import load_model
-from fibrecat.analysis.uves.optimiser import Engine
 from fibrecat.analysis.uves.profiles import LineModel
+from fibrecat.analysis.uves.state import Engine
 from fibrecat.core.arrays import Floats
 from fibrecat.core.errors import UsageError
 from fibrecat.core.settings import UvesSettings

@@ -7,8 +7,9 @@ import numpy as np
 
 from fibrecat.analysis.uves.broadening import reach_kms
 from fibrecat.analysis.uves.model import HighResolutionModel
-from fibrecat.analysis.uves.optimiser import Problem, State, minimise
+from fibrecat.analysis.uves.optimiser import Problem, minimise
 from fibrecat.analysis.uves.start import Guess
+from fibrecat.analysis.uves.state import State
 from fibrecat.analysis.uves.unknowns import Prior, Priors
 from fibrecat.core.arrays import Floats
 

@@ -10,12 +10,12 @@ from fibrecat.analysis.star import LABELS
 from fibrecat.analysis.uves import default, lumba
 from fibrecat.analysis.uves.broadening import ROTATION_VARIANCE, TURBULENCE_VARIANCE
 from fibrecat.analysis.uves.model import HighResolutionModel
-from fibrecat.analysis.uves.optimiser import Engine, Problem, State
-from fibrecat.analysis.uves.segments import Rebinner
+from fibrecat.analysis.uves.optimiser import Problem
+from fibrecat.analysis.uves.rebinning import Rebinner
 from fibrecat.analysis.uves.start import STARS, find_velocity, first_guess
+from fibrecat.analysis.uves.state import Engine, State, Tangent
 from fibrecat.analysis.uves.unknowns import vector
 from fibrecat.analysis.uves.velocity import Correlation
-from fibrecat.core.arrays import Floats
 from fibrecat.core.settings import UvesSettings
 from fibrecat.core.spectrum import Spectrum
 from fibrecat.core.wavelengths import add_velocities
@@ -68,19 +68,19 @@ def fit_spectrum(
     first, priors = recipe.begin(guess, model, fix)
     priors = priors.holding(_held(fix))
     start = vector(first).clip(priors.lowest, priors.highest)
-    problem = Problem(observed, model.segments, model.with_derivatives, priors, observed.ivar)
-    state = State.at(start, lambda labels: _template_rows(model, tuple(labels)).copy())
-    problem, state, converged = recipe.solve(problem, state, model)
+    problem = Problem(observed, model.segments, priors, observed.ivar)
+    state = State.at(start, _first_tangent(model, tuple(start[: len(LABELS)])))
+    weighed, state, converged = recipe.solve(problem, state, model)
     if polish:
-        problem = Problem(observed, model.segments, polish, priors, observed.ivar)
-        problem, state, converged = recipe.solve(problem, State.at(state.parameters, polish), model)
-    return Fit(problem, state, converged, correlation, frame_kms, rebinner, fix)
+        state = State.at(state.parameters, Tangent.at(state.labels, polish))
+        weighed, state, converged = recipe.solve(problem, state, model)
+    return Fit(weighed, state, converged, correlation, frame_kms, rebinner, fix)
 
 
 @lru_cache(len(STARS))
-def _template_rows(model: HighResolutionModel, labels: tuple[float, ...]) -> Floats:
+def _first_tangent(model: HighResolutionModel, labels: tuple[float, ...]) -> Tangent:
     """Most fits start from one of a few stars."""
-    return model.with_derivatives(np.array(labels))
+    return Tangent.at(np.array(labels), model.with_derivatives)
 
 
 def _held(fix: Mapping[str, float]) -> dict[str, float]:

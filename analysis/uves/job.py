@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from fibrecat.analysis.uves.fit import Fit
     from fibrecat.analysis.uves.parameters import Parameters
 
-REVISION = 1
+REVISION = 2
 
 
 def model_of(settings: Settings) -> Path:
@@ -77,7 +77,6 @@ def model_flux(settings: Settings, spectrum: Spectrum, fitted: Measurement) -> F
 
 def check(settings: Settings, spectrum: Spectrum) -> None:
     """Refuse, at ingest, a spectrum that could not be fitted."""
-    from fibrecat.analysis.uves.model import load_model
-    from fibrecat.analysis.uves.quality import check_coverage
+    from fibrecat.analysis.uves.coverage import check_coverage, segments_of
 
-    check_coverage(spectrum, load_model(model_of(settings)))
+    check_coverage(spectrum, segments_of(model_of(settings)))

@@ -7,8 +7,8 @@ import numpy as np
 from fibrecat.analysis.statistics import scatter
 from fibrecat.analysis.uves.broadening import broaden, reach_kms
 from fibrecat.analysis.uves.fit import Fit
-from fibrecat.analysis.uves.optimiser import State
 from fibrecat.analysis.uves.profiles import WIDEST_EXCESS, WINDOW, LineModel, Profiles
+from fibrecat.analysis.uves.state import State
 from fibrecat.core.arrays import Floats, Mask
 
 ROUNDS = 4

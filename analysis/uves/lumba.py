@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from fibrecat.analysis.star import LABELS, macroturbulence, microturbulence
+from fibrecat.analysis.uves.continuum import straight_lines
 from fibrecat.analysis.uves.default import weighed
 from fibrecat.analysis.uves.model import HighResolutionModel
-from fibrecat.analysis.uves.optimiser import Problem, State, minimise
+from fibrecat.analysis.uves.optimiser import Problem, minimise
 from fibrecat.analysis.uves.start import Guess
+from fibrecat.analysis.uves.state import State
 from fibrecat.analysis.uves.unknowns import INDEX, Priors
 from fibrecat.core.arrays import Floats, Mask
 
@@ -40,7 +42,7 @@ def solve(
     for iterations in ITERATIONS:
         good = _without_spikes(problem, state, model)
         mask = continuum_mask(observed.flux, good, state.flux, model)
-        continuum = model.segments.straight_lines(observed.flux, state.flux, observed.ivar * mask)
+        continuum = straight_lines(model.segments, observed.flux, state.flux, observed.ivar * mask)
         fitted = good & model.line_mask & (state.flux >= core_threshold(state["feh"]))
         fitted &= continuum > 0.1
         # Equation 1 weights each pixel by its observed, normalised flux.
@@ -72,7 +74,7 @@ def continuum_mask(flux: Floats, good: Mask, synthetic: Floats, model: HighResol
     segments = model.segments
     weight, ones = good.astype(np.float32), np.ones_like(flux)
     for _ in range(3):  # a straight line through the highest points
-        line = segments.straight_lines(flux, ones, weight)
+        line = straight_lines(segments, flux, ones, weight)
         weight = np.where(flux > line, 1, 0.02) * good
     level = np.where(good, flux / np.maximum(line, 1e-3), -np.inf)
     beside = (np.roll(level, 1) + np.roll(level, -1)) / 2

@@ -1,50 +1,19 @@
 """Levenberg-Marquardt on one spectrum, for every recipe and engine."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
-from fibrecat.analysis.star import LABELS
-from fibrecat.analysis.uves import broadening
-from fibrecat.analysis.uves.segments import Observed, Segments
-from fibrecat.analysis.uves.unknowns import INDEX, LARGEST_STEP, Priors, vector
+from fibrecat.analysis.compiling import gram
+from fibrecat.analysis.uves.continuum import straight_lines, unlike_continuum
+from fibrecat.analysis.uves.rebinning import Observed
+from fibrecat.analysis.uves.segments import Segments
+from fibrecat.analysis.uves.state import State
+from fibrecat.analysis.uves.unknowns import LARGEST_STEP, Priors, vector
 from fibrecat.core.arrays import Floats
 
 LARGEST_STEPS = vector(LARGEST_STEP, otherwise=np.inf)
-
-Engine = Callable[[Floats], Floats]
-"""From labels to normalised flux on the segments, followed by its derivative by each label."""
-
-
-@dataclass(frozen=True, eq=False)
-class State:
-    """The broadened model at `parameters`, with its derivatives."""
-
-    parameters: Floats
-    flux: Floats
-    derivatives: Floats
-
-    def __getitem__(self, name: str) -> float:
-        return float(self.parameters[INDEX[name]])
-
-    @property
-    def labels(self) -> Floats:
-        return self.parameters[: len(LABELS)]
-
-    @classmethod
-    def at(cls, parameters: Floats, engine: Engine) -> "State":
-        labels, motions = np.split(parameters, [len(LABELS)])
-        rows = engine(labels)
-        size = rows.shape[1]
-        rows[0] -= 1
-        transform = broadening.to_fourier(rows)
-        k = broadening.wavenumbers(size)
-        kernels = broadening.transfer_and_derivatives(k, *motions)
-        changed = np.vstack([transform * kernels[0], transform[0] * kernels[1:]])
-        broad = broadening.from_fourier(changed, size)
-        return cls(parameters, 1 + broad[0], broad[1:])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +22,6 @@ class Problem:
 
     observed: Observed
     segments: Segments
-    engine: Engine
     priors: Priors
     weight: Floats
     continuum: Floats | None = None
@@ -69,9 +37,9 @@ class Problem:
     def linearised(self, state: State) -> tuple[Floats, Floats]:
         """Residuals, and derivatives less what a change of continuum could mimic."""
         continuum = self.continuum_for(state)
-        jacobian = state.derivatives * continuum
+        jacobian: Floats = state.derivatives * continuum
         if self.continuum is None:
-            jacobian -= self.segments.straight_lines(jacobian, state.flux, self.weight) * state.flux
+            jacobian = unlike_continuum(self.segments, jacobian, state.flux, self.weight)
         return self.observed.flux - continuum * state.flux, jacobian
 
     def gradient(self, state: State, residual: Floats, jacobian: Floats) -> Floats:
@@ -80,10 +48,10 @@ class Problem:
         return np.asarray(jacobian @ (self.weight * residual) - pull)
 
     def information(self, jacobian: Floats) -> Floats:
-        return np.asarray(((jacobian * self.weight) @ jacobian.T) + np.diag(self.priors.width**-2))
+        return gram(jacobian * np.sqrt(self.weight)) + np.diag(self.priors.width**-2)
 
     def weighted(self, weight: Floats) -> "Problem":
-        return replace(self, weight=weight.astype(np.float32))
+        return replace(self, weight=np.asarray(weight, np.float32))
 
 
 @dataclass(frozen=True)
@@ -102,7 +70,7 @@ class Linearised:
 
 @lru_cache(1)
 def _best_continuum(problem: Problem, state: State) -> Floats:
-    return problem.segments.straight_lines(problem.observed.flux, state.flux, problem.weight)
+    return straight_lines(problem.segments, problem.observed.flux, state.flux, problem.weight)
 
 
 def minimise(problem: Problem, state: State, iterations: int, enough: float) -> tuple[State, bool]:
@@ -119,7 +87,7 @@ def minimise(problem: Problem, state: State, iterations: int, enough: float) -> 
             if step @ gradient < enough:
                 return state, True
             step /= max(1, np.abs(step / LARGEST_STEPS).max())
-            trial = State.at((here + step).clip(priors.lowest, priors.highest), problem.engine)
+            trial = State.at((here + step).clip(priors.lowest, priors.highest), state.tangent)
             if (gain := cost - problem.cost(trial)) > 0:
                 break
             damping = max(10 * damping, 0.01)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fibrecat.analysis.compiling import inner_products
 from fibrecat.analysis.result import Measurement, barycentric
 from fibrecat.analysis.star import LABELS, macroturbulence
 from fibrecat.analysis.uves import lumba
@@ -13,9 +14,10 @@ from fibrecat.analysis.uves.abundances import composition
 from fibrecat.analysis.uves.default import weighed
 from fibrecat.analysis.uves.fit import Fit
 from fibrecat.analysis.uves.model import HighResolutionModel
-from fibrecat.analysis.uves.optimiser import Linearised, State
+from fibrecat.analysis.uves.optimiser import Linearised
 from fibrecat.analysis.uves.quality import USED_WEIGHT, Misfit, flags
 from fibrecat.analysis.uves.solution import Solution
+from fibrecat.analysis.uves.state import State
 from fibrecat.analysis.uves.unknowns import INDEX, named, vector
 from fibrecat.core.arrays import Floats
 from fibrecat.core.flags import Flag
@@ -72,7 +74,8 @@ def summarise(
     segments = int((model.segments.total(used) > 0).sum())
     # The noise's own part of the error, as if the model were exact.
     spread = np.where(used, problem.weight, 0) / np.sqrt(np.where(used, problem.observed.ivar, 1))
-    noise = np.linalg.norm(covariance @ (step.jacobian * spread), axis=1)
+    noisy = step.jacobian * spread
+    noise = np.sqrt(np.abs(np.diag(covariance @ inner_products(noisy, noisy) @ covariance)))
     if settings.recipe == "lumba":
         total = np.fmax(lumba.heuristic_errors(problem, state), noise)
     else:

@@ -1,46 +1,28 @@
-"""Whether a spectrum can be fitted at all, and why its fit may not be trusted."""
+"""Why a fit may not be trusted."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from fibrecat.analysis.star import Star
+from fibrecat.analysis.uves.continuum import straight_lines, unlike_continuum
 from fibrecat.analysis.uves.fit import Fit
 from fibrecat.analysis.uves.model import HighResolutionModel
-from fibrecat.analysis.uves.optimiser import Linearised, Problem, State
-from fibrecat.analysis.uves.segments import Rebinner
+from fibrecat.analysis.uves.optimiser import Linearised, Problem
+from fibrecat.analysis.uves.state import State
 from fibrecat.analysis.uves.unknowns import INDEX
-from fibrecat.core.errors import BadInputError
 from fibrecat.core.flags import Flag
 from fibrecat.core.spectrum import Spectrum
-from fibrecat.core.wavelengths import C_KMS, add_velocities
+from fibrecat.core.wavelengths import add_velocities
 
-MIN_SEGMENTS, ENOUGH_SEGMENTS = 10, 40
-MAX_PIXEL_KMS = 10.0
+ENOUGH_SEGMENTS = 40
 USED_WEIGHT = 1e-3  # a pixel with less took no part
+BLOCK = 4  # pixels, which average noise away and leave a wrong line standing
 ATMOSPHERE = ("teff", "logg", "feh")
 MIN_SNR, MAX_VSINI, MAX_VELOCITY = 8.0, 25.0, 600.0
 MIN_DETECTION_SIGMAS, MAX_EXCESS, MAX_SECOND_PEAK = 15.0, 0.42, 0.1
 MAX_VEILING, CALMEST = 0.08, 0.45  # shares of the light, and of the usual microturbulence
 COOLEST_DWARF = 4000.0  # K; below it the line lists lack too much TiO
-
-
-def check_coverage(spectrum: Spectrum, model: HighResolutionModel) -> None:
-    """Refuse a spectrum that no fit could make anything of."""
-    first, last = spectrum.wavelength[spectrum.good][[0, -1]]
-    pixel = np.median(np.diff(np.log(spectrum.wavelength))) * C_KMS
-    if pixel > MAX_PIXEL_KMS:
-        raise BadInputError(
-            f"has pixels of {pixel:.0f} km/s, too coarse. Is it for `ingest spectra`?"
-        )
-    observed = Rebinner(spectrum).observe(0.0, model.segments)
-    covered = int((model.segments.total(observed.ivar > 0) > 0).sum())
-    if covered < MIN_SEGMENTS or last < 5000:
-        hint = " Is it the blue arm?" if last < 5100 else ""
-        raise BadInputError(
-            f"covers {first:.0f}-{last:.0f} Å, which holds {covered} of the "
-            f"{len(model.segments)} fitted segments.{hint}"
-        )
 
 
 @dataclass(frozen=True)
@@ -60,29 +42,30 @@ class Misfit:
     def of(cls, problem: Problem, state: State, step: Linearised) -> "Misfit":
         residual = step.residual
         flux, used = state.flux, problem.weight > USED_WEIGHT
-        lines = flux - problem.segments.straight_lines(
-            flux, np.ones_like(residual), used.astype(np.float32)
-        )
-        # Blocks of four pixels average noise away, and leave a wrong line standing.
-        blocks = len(residual) // 4 * 4
-        whole = used[:blocks].reshape(-1, 4).all(axis=1)
+        lines = flux - straight_lines(problem.segments, flux, np.ones_like(flux), used)
+        whole = np.logical_and.reduce(_blocks(used))
         if not whole.any():
             return cls(np.inf, 0.0)
-        misses, depths = (v[:blocks].reshape(-1, 4)[whole] for v in (residual, lines))
-        noise = np.mean(np.diff(misses.clip(-0.5, 0.5), 2) ** 2) / 6 / 4
-        excess = max(np.mean(misses.mean(axis=1).clip(-0.3, 0.3) ** 2) - 1.5 * noise, 0)
+        misses, depths = (_blocks(values).compress(whole, axis=1) for values in (residual, lines))
+        noise = np.mean(np.diff(misses.clip(-0.5, 0.5), 2, axis=0) ** 2) / 6 / BLOCK
+        excess = max(np.mean(misses.mean(axis=0).clip(-0.3, 0.3) ** 2) - 1.5 * noise, 0)
         return cls(
-            float(np.sqrt(excess) / (np.sqrt(np.mean(depths.mean(axis=1) ** 2)) + 0.01)),
+            float(np.sqrt(excess) / (np.sqrt(np.mean(depths.mean(axis=0) ** 2)) + 0.01)),
             float(np.sqrt(problem.weight @ lines**2)),
             *_veiling(problem, state, step),
             float(np.sqrt(np.diag(step.covariance))[INDEX["vmic"]]),
         )
 
 
+def _blocks(values: np.ndarray) -> np.ndarray:
+    """With a column for each."""
+    return values[: len(values) // BLOCK * BLOCK].reshape(-1, BLOCK).T.copy()
+
+
 def _veiling(problem: Problem, state: State, step: Linearised) -> tuple[float, float]:
     """The share of smooth light, and its error, from one step in which all else may follow."""
-    filling = problem.continuum_for(state) * (1 - state.flux)
-    filling -= problem.segments.straight_lines(filling, state.flux, problem.weight) * state.flux
+    depth = problem.continuum_for(state) * (1 - state.flux)
+    filling = unlike_continuum(problem.segments, depth, state.flux, problem.weight)
     weighted, residual, jacobian = problem.weight * filling, step.residual, step.jacobian
     overlap = jacobian @ weighted
     mimicked = step.covariance @ overlap

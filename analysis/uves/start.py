@@ -6,10 +6,11 @@ from functools import cache
 
 import numpy as np
 
+from fibrecat.analysis.compiling import compiled
 from fibrecat.analysis.star import LABELS, Star
 from fibrecat.analysis.uves.broadening import broaden
 from fibrecat.analysis.uves.model import HighResolutionModel
-from fibrecat.analysis.uves.segments import MEAN_FLUX, Observed, Rebinner
+from fibrecat.analysis.uves.rebinning import MEAN_FLUX, Observed, Rebinner
 from fibrecat.analysis.uves.velocity import Correlation, Search
 from fibrecat.core.arrays import Floats
 from fibrecat.core.spectrum import Spectrum
@@ -39,7 +40,6 @@ class Guess:
 class _Templates:
     labels: Floats
     shapes: Floats
-    squares: Floats
     search: Search
     probes: list[Floats]
 
@@ -52,13 +52,24 @@ def _templates(model: HighResolutionModel) -> _Templates:
     shapes = (flux / segments.spread(segments.total(flux) / segments.sizes)).astype(np.float32)
     search = Search(segments)
     probes = [search.template(probe) for probe in flux[count:]]
-    return _Templates(labels[:count], shapes[:count], shapes[:count] ** 2, search, probes)
+    return _Templates(labels[:count], shapes[:count], search, probes)
 
 
 def find_velocity(rebinner: Rebinner, model: HighResolutionModel) -> Correlation:
     search, probes = _templates(model).search, _templates(model).probes
     spectrum = search.spectrum(rebinner)
     return max((search.correlate(spectrum, probe) for probe in probes), key=lambda c: c.value.max())
+
+
+@compiled
+def _chi2(shapes: Floats, flux: Floats, weight: Floats) -> Floats:
+    chi2 = np.empty(len(shapes))
+    for i in range(len(shapes)):
+        total = np.float32(0)
+        for p in range(len(flux)):
+            total += weight[p] * (shapes[i, p] - flux[p]) ** 2
+        chi2[i] = total
+    return chi2
 
 
 def first_guess(
@@ -72,7 +83,7 @@ def first_guess(
     templates = _templates(model)
     weight = (observed.ivar / (1 + observed.ivar * TEMPLATE_ERROR**2)).astype(np.float32)
     flux = (observed.flux / MEAN_FLUX).clip(0, 2)
-    chi2 = templates.squares @ weight - 2 * templates.shapes @ (weight * flux)
+    chi2 = _chi2(templates.shapes, flux, weight)
     best = zip(LABELS, templates.labels[chi2.argmin()].tolist(), strict=True)
     widening = np.sqrt(max(correlation.width_kms**2 - SLOW_WIDTH_KMS**2, 0))
     instrument = resolution_sigma_kms(spectrum.resolving_power or TYPICAL_RESOLVING_POWER)

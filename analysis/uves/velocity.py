@@ -4,15 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
-from fibrecat.analysis.uves.segments import STEP_KMS, Rebinner, Segments
-from fibrecat.core.arrays import Floats
+from fibrecat.analysis.compiling import add_correlation, compiled
+from fibrecat.analysis.uves.rebinning import Rebinner
+from fibrecat.analysis.uves.segments import STEP_KMS, Segments
+from fibrecat.core.arrays import Floats, Ints
 from fibrecat.core.wavelengths import C_KMS, velocity_grid
 
 SEARCH_KMS = 700.0  # ±600, and room for vacuum wavelengths that were not declared
 CONTINUUM_PIXELS, TEMPLATE_PIXELS = 301, 61
+LAGS = np.arange(-int(SEARCH_KMS / STEP_KMS), int(SEARCH_KMS / STEP_KMS) + 1)
+HIGHEST_PEAK = 0.4  # above the continuum
 
 
 @dataclass(frozen=True)
@@ -61,31 +64,48 @@ class Search:
         )
 
     @cached_property
-    def _size(self) -> int:
-        return int(fft.next_fast_len(len(self.grid.wavelength), real=True))
+    def _places(self) -> Ints:
+        """Of the segments' pixels on the grid."""
+        just_below = self.segments.wavelength * (1 - 0.5 * STEP_KMS / C_KMS)
+        return np.searchsorted(self.grid.wavelength, just_below)
 
     def spectrum(self, rebinner: Rebinner) -> Floats:
-        """The transform of a spectrum's lines."""
-        flux, ivar = (values.astype(np.float32) for values in rebinner.bins(0.0, self.grid))
-        good = (ivar > 0).astype(np.float32)
-        level = uniform_filter1d(flux, CONTINUUM_PIXELS)
-        level /= np.maximum(uniform_filter1d(good, CONTINUUM_PIXELS), 1e-3)
-        # Clipping keeps cosmic rays and emission lines from making peaks.
-        depth = np.clip(1 - flux / np.maximum(level, 1e-6), -0.4, 1) * good
-        return np.asarray(fft.rfft(depth, self._size))
+        """The depths of a spectrum's lines, on the grid."""
+        return _depths(*rebinner.bins(0.0, self.grid))
 
     def template(self, flux: Floats) -> Floats:
-        """The conjugate transform of the lines in normalised flux on the segments."""
+        """Those of normalised flux on the segments."""
         segments = self.segments
         # Broad features, Balmer lines above all, would widen the peak and say little.
         depth = uniform_filter1d(flux, TEMPLATE_PIXELS) - flux
         depth -= segments.spread(segments.total(depth) / segments.sizes)
-        just_below = segments.wavelength * (1 - 0.5 * STEP_KMS / C_KMS)
-        filled = np.zeros(self._size, np.float32)
-        filled[np.searchsorted(self.grid.wavelength, just_below)] = depth / np.linalg.norm(depth)
-        return np.asarray(np.conj(fft.rfft(filled)))
+        return np.asarray(depth / np.linalg.norm(depth), np.float32)
 
     def correlate(self, spectrum: Floats, template: Floats) -> Correlation:
-        value = fft.irfft(spectrum * template, self._size)
-        lags = np.arange(-int(SEARCH_KMS / STEP_KMS), int(SEARCH_KMS / STEP_KMS) + 1)
-        return Correlation(C_KMS * np.expm1(lags * STEP_KMS / C_KMS), value[lags])
+        value = _correlated(spectrum, template, self.segments.bounds, self._places + LAGS[0])
+        return Correlation(C_KMS * np.expm1(LAGS * STEP_KMS / C_KMS), value)
+
+
+@compiled
+def _depths(flux: Floats, ivar: Floats) -> Floats:
+    """Below a running mean. Clipping keeps cosmic rays and emission lines from making peaks."""
+    depths, half = np.zeros_like(flux), CONTINUUM_PIXELS // 2
+    light, count = 0.0, 0
+    for ahead in range(len(flux) + half):
+        p, behind = ahead - half, ahead - CONTINUUM_PIXELS
+        if ahead < len(flux):
+            light, count = light + flux[ahead], count + (ivar[ahead] > 0)
+        if behind >= 0:
+            light, count = light - flux[behind], count - (ivar[behind] > 0)
+        if p >= 0 and ivar[p] > 0:
+            depths[p] = min(max(1 - flux[p] * count / max(light, 1e-6 * count), -HIGHEST_PEAK), 1)
+    return depths
+
+
+@compiled
+def _correlated(spectrum: Floats, template: Floats, bounds: Ints, places: Ints) -> Floats:
+    """`places` are those in the spectrum of the template's pixels, at the first lag."""
+    value = np.zeros(len(LAGS), np.float32)
+    for s in range(len(bounds) - 1):
+        add_correlation(spectrum[places[bounds[s]] :], template[bounds[s] : bounds[s + 1]], value)
+    return value
