@@ -47,6 +47,8 @@ def drain(order: Order, _slot: int = 0) -> None:
     claimants: list[Claimant] = []
 
     def session(connection: Connection) -> None:
+        # Results that a crash loses are pending again. The run's last commit waits for the disk.
+        connection.execute("SET synchronous_commit = off")
         order.analysis.confirm(connection, order.settings, order.version)
         analyse = order.analysis.job.analyser(order.settings)
         claimant = Claimant(connection, order.version)

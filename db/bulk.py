@@ -4,6 +4,7 @@ import math
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from psycopg import Cursor, postgres, sql
@@ -23,6 +24,8 @@ _HEADER = struct.Struct(">5i")  # dimensions, has nulls, element type, length, f
 _ELEMENT = np.dtype([("size", ">i4"), ("value", ">f4")])
 _DTYPES = {postgres.types[name].oid: "float64" for name in ("float4", "float8", "numeric")}
 _DTYPES |= {postgres.types[name].oid: "Int64" for name in ("int2", "int4", "int8")}
+_TYPES: WeakKeyDictionary[Connection, dict[tuple[str, ...], list[int]]] = WeakKeyDictionary()
+"""Those of the columns that each connection has copied into."""
 
 
 def array_bytes(values: Floats) -> memoryview:
@@ -69,12 +72,14 @@ def copy_in(connection: Connection, table: str, columns: Mapping[str, Any], **sa
     names = sql.SQL(", ").join(map(sql.Identifier, [*columns, *same]))
     target = sql.Identifier(*table.split("."))
     cursor = array_cursor(connection)
-    cursor.execute(sql.SQL("SELECT {} FROM {} LIMIT 0").format(names, target), prepare=False)
-    types = [column.type_code for column in cursor.description or ()]
+    known = _TYPES.setdefault(connection, {})
+    if (key := (table, *columns, *same)) not in known:
+        cursor.execute(sql.SQL("SELECT {} FROM {} LIMIT 0").format(names, target), prepare=False)
+        known[key] = [column.type_code for column in cursor.description or ()]
     shared = tuple(_plain(same.values()))
     command = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(target, names)
     with cursor.copy(command) as copy:
-        copy.set_types(types)
+        copy.set_types(known[key])
         for start in range(0, max(map(len, columns.values())), ROWS_AT_A_TIME):
             part = (_plain(values[start : start + ROWS_AT_A_TIME]) for values in columns.values())
             for row in zip(*part, strict=True):

@@ -14,6 +14,7 @@ from urllib.parse import quote
 
 from fibrecat.core.checksums import fingerprint
 from fibrecat.core.errors import FibrecatError
+from fibrecat.core.threads import KEEP_MEMORY
 
 MAJOR_VERSION = 18
 LONGEST_SOCKET_PATH = 100
@@ -29,6 +30,7 @@ max_connections = 300
 shared_buffers = 256MB
 work_mem = 32MB
 max_wal_size = 4GB
+wal_init_zero = off
 random_page_cost = 1.1
 jit = off
 include 'socket.conf'
@@ -145,7 +147,7 @@ class EmbeddedServer:
         done = subprocess.run(
             [*self._disguise(), program(name), *arguments],
             cwd=self.folder,
-            env=environment,
+            env=environment | KEEP_MEMORY,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

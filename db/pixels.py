@@ -1,4 +1,4 @@
-"""Arrays of pixels as the server stores them, for backups and for long spectra.
+"""Arrays of pixels as the server stores them, for backups and for many spectra.
 
 To send or receive an array, the server calls a function for each number, which takes far longer
 than all else. A superuser, as on the embedded server, may handle the stored bytes instead. Any
@@ -6,21 +6,22 @@ user can restore any backup: without the privilege, the bytes are converted on t
 """
 
 import struct
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import groupby
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from psycopg import postgres
-from psycopg.adapt import Dumper
+from psycopg import Cursor, Rollback, postgres
+from psycopg.abc import Buffer
+from psycopg.adapt import Dumper, Loader
 from psycopg.pq import Format
 
 from fibrecat.core.arrays import Floats
-from fibrecat.db.bulk import array_bytes, copy_in
+from fibrecat.db.bulk import array_bytes, array_cursor, copy_in
 from fibrecat.db.connection import Connection, scalar
 
-LONG_ARRAY = 10_000  # pixels, beyond which a statement for each row costs less than COPY
+ROWS_IN_A_STATEMENT, PIXELS_IN_A_STATEMENT = 16, 1_000_000
 _DEFINE = """
     CREATE FUNCTION pg_temp.bytes_of(real[], integer, integer) RETURNS bytea
     LANGUAGE internal STRICT AS 'bytea_substr';
@@ -44,6 +45,13 @@ class _Verbatim(Dumper):
         return obj
 
 
+class _StoredLoader(Loader):
+    format = Format.BINARY
+
+    def load(self, data: Buffer) -> Floats:
+        return np.frombuffer(data, "<f4", offset=_HEADER.size).copy()
+
+
 def _header(length: int) -> bytes:
     """How a plain array is stored. No array that COPY sends starts like that."""
     return _HEADER.pack(1, 0, _REAL, length, 1)
@@ -57,12 +65,23 @@ def _is_stored(value: memoryview) -> bool:
 def allow_stored(connection: Connection) -> bool:
     """Whether this connection can handle stored bytes. If so, it gets the functions for that."""
     is_allowed, is_defined = connection.execute(_STATE).fetchall()[0]
-    if not is_allowed:
-        return False
-    if not is_defined:
+    if is_defined or not is_allowed:
+        return bool(is_allowed)
+    with connection.transaction():
         connection.execute(_DEFINE)
-    query = "SELECT pg_temp.bytes_of('{0}', 1, %s)"
-    return bool(scalar(connection, query, _HEADER.size) == _header(1))  # unless big-endian
+        if scalar(connection, "SELECT pg_temp.bytes_of('{0}', 1, %s)", _HEADER.size) == _header(1):
+            return True
+        raise Rollback  # the server is big-endian
+    return False
+
+
+def pixel_reader(connection: Connection, is_much: bool) -> tuple[Cursor[Any], Callable[[str], str]]:
+    """A cursor, and the SQL by which it gives a column of pixels as NumPy arrays."""
+    cursor = array_cursor(connection)
+    if not (is_much and allow_stored(connection)):
+        return cursor, str
+    cursor.adapters.register_loader("bytea", _StoredLoader)
+    return cursor, lambda column: f"pg_temp.bytes_of({column}, 1, {_EVERYTHING})"
 
 
 def as_stored(column: str) -> str:
@@ -74,19 +93,31 @@ def as_stored(column: str) -> str:
 
 
 def add_rows(connection: Connection, table: str, columns: Mapping[str, Any]) -> None:
-    """As `copy_in`, for ids and arrays, but twice as fast where the arrays are long."""
-    arrays = [name for name, values in columns.items() if not isinstance(values[0], int | str)]
-    if len(columns[arrays[0]][0]) < LONG_ARRAY or not allow_stored(connection):
+    """As `copy_in`, for ids and arrays, but twice as fast."""
+    if not allow_stored(connection):
         copy_in(connection, table, columns)
         return
-    places = ", ".join("pg_temp.array_of(%b)" if name in arrays else "%s" for name in columns)
-    for row in zip(*columns.values(), strict=True):
-        values = [_stored(v) if isinstance(v, np.ndarray) else v for v in row]
-        connection.execute(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({places})", values)
+    given = {name: values for name, values in columns.items() if any(v is not None for v in values)}
+    arrays = [name for name, values in given.items() if not isinstance(values[0], int | str)]
+    places = ", ".join("pg_temp.array_of(%b)" if name in arrays else "%s" for name in given)
+    rows = [*zip(*given.values(), strict=True)]
+    are_short = len(given[arrays[0]][0]) * ROWS_IN_A_STATEMENT < PIXELS_IN_A_STATEMENT
+    grouped = len(rows) // ROWS_IN_A_STATEMENT * ROWS_IN_A_STATEMENT * are_short
+    for size, part in ((ROWS_IN_A_STATEMENT, rows[:grouped]), (1, rows[grouped:])):
+        if part:
+            values = ", ".join([f"({places})"] * size)
+            groups = (chain.from_iterable(part[i : i + size]) for i in range(0, len(part), size))
+            connection.cursor().executemany(
+                f"INSERT INTO {table} ({', '.join(given)}) VALUES {values}",
+                ([_stored(v) if isinstance(v, np.ndarray) else v for v in g] for g in groups),
+            )
 
 
-def _stored(values: Floats) -> bytes:
-    return _header(values.size) + values.astype("<f4").tobytes()
+def _stored(values: Floats) -> memoryview:
+    data = np.empty(_HEADER.size + values.size * _PIXEL_BYTES, np.uint8)
+    data.data[: _HEADER.size] = _header(values.size)
+    data[_HEADER.size :].view("<f4")[:] = values
+    return data.data
 
 
 def insert(

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ from fibrecat.core.arrays import Floats
 from fibrecat.core.identity import description_key, observation_key, pixel_key
 from fibrecat.core.names import star_key
 from fibrecat.core.spectrum import Frame, Resolution, Spectrum
-from fibrecat.db.bulk import array_cursor, copy_in, new_ids
+from fibrecat.db.bulk import copy_in, new_ids
 from fibrecat.db.connection import Connection
-from fibrecat.db.pixels import add_rows
+from fibrecat.db.pixels import add_rows, pixel_reader
 
+MANY = 8  # spectra, for which it pays to read pixels as the server stores them
 _ARRAYS = ("flux", "flux_err", "coverage", "continuum")
 _SCALARS = ["object", "instrument", "resolving_power", "barycorr", "shot_id", "ra", "dec", "mjd"]
 _SCALARS += ["contamination", "flags"]
@@ -29,34 +31,43 @@ class Origin:
     is_export: bool = False
 
 
+@dataclass(frozen=True)
+class Keyed:
+    """A spectrum with its S/N and the keys of `core.identity`."""
+
+    spectrum: Spectrum
+    observation: bytes
+    pixels: bytes
+    snr: float
+
+    @classmethod
+    def of(cls, spectrum: Spectrum) -> "Keyed":
+        return cls(spectrum, observation_key(spectrum), pixel_key(spectrum), spectrum.snr)
+
+
 def store_spectra(
-    connection: Connection,
-    spectra: Sequence[Spectrum],
-    origin: Origin,
-    observations: Sequence[bytes] | None = None,
-    pixel_keys: Sequence[bytes] | None = None,
+    connection: Connection, keyed: Sequence[Keyed], origin: Origin
 ) -> tuple[list[int], int]:
     """Each spectrum's id, and how many were new. One that is stored already keeps its results."""
-    observations = observations or [observation_key(spectrum) for spectrum in spectra]
-    ratios = [spectrum.snr for spectrum in spectra]
-    described = zip(spectra, ratios, pixel_keys or map(pixel_key, spectra), strict=True)
-    descriptions = [description_key(s, snr, origin.is_export, key) for s, snr, key in described]
+    descriptions = [description_key(k.spectrum, k.snr, origin.is_export, k.pixels) for k in keyed]
     stored = connection.execute(
         """SELECT description, spectrum_id
            FROM store.spectra LEFT JOIN store.chosen USING (spectrum_id)
            WHERE observation = ANY(%b) ORDER BY is_current NULLS FIRST, spectrum_id""",
-        [list(observations)],
+        [[k.observation for k in keyed]],
         prepare=False,
     )
     known: dict[bytes, int] = dict(stored.fetchall())
-    if new := {key: i for i, key in enumerate(descriptions) if key not in known}:
+    if new := {key: k for key, k in zip(descriptions, keyed, strict=True) if key not in known}:
         ids = new_ids(connection, "store.spectra", "spectrum_id", len(new))
         known.update(zip(new, ids, strict=True))
-        keys = {"observation": observations, "description": descriptions, "snr": ratios}
-        columns = {name: [values[i] for i in new.values()] for name, values in keys.items()}
-        _insert(
-            connection, [spectra[i] for i in new.values()], {"spectrum_id": ids, **columns}, origin
-        )
+        columns = {
+            "spectrum_id": ids,
+            "observation": [k.observation for k in new.values()],
+            "description": list(new),
+            "snr": [k.snr for k in new.values()],
+        }
+        _insert(connection, [k.spectrum for k in new.values()], columns, origin)
     return [known[key] for key in descriptions], len(new)
 
 
@@ -94,7 +105,9 @@ def record_sightings(
 
 
 def _grid_ids(connection: Connection, grids: list[Floats]) -> list[int]:
-    checksums = [hashlib.sha256(grid.astype("<f4").data).hexdigest() for grid in grids]
+    singles = [grid.astype("<f4").tobytes() for grid in grids]
+    runs = [(hashlib.sha256(grid).hexdigest(), len([*run])) for grid, run in groupby(singles)]
+    checksums = [checksum for checksum, count in runs for _ in range(count)]
     distinct = dict(zip(checksums, grids, strict=True))
     query = "SELECT checksum, grid_id FROM store.grids WHERE checksum = ANY(%s)"
     known = dict(connection.execute(query, [list(distinct)]).fetchall())
@@ -110,9 +123,10 @@ def load_spectra(
     connection: Connection, spectrum_ids: Sequence[int], *, with_coverage: bool = False
 ) -> list[Spectrum]:
     """In the order asked for. Spectra on one grid share one wavelength array."""
-    cursor = array_cursor(connection)
+    cursor, pixels = pixel_reader(connection, is_much=len(spectrum_ids) >= MANY)
     rows = cursor.execute(
-        f"""SELECT grid_id, flux, flux_err, CASE WHEN %s THEN d.coverage END, frame, resolution,
+        f"""SELECT grid_id, {pixels("flux")}, {pixels("flux_err")},
+                   CASE WHEN %s THEN {pixels("d.coverage")} END, frame, resolution,
                    coalesce(c.name, s.name), c.source_id,
                    {", ".join(f"s.{name}" for name in _SCALARS)}
             FROM unnest(%s::bigint[]) WITH ORDINALITY AS wanted (spectrum_id, place)
@@ -122,7 +136,7 @@ def load_spectra(
             ORDER BY place""",
         [with_coverage, list(spectrum_ids)],
     ).fetchall()
-    query = "SELECT grid_id, wavelength FROM store.grids WHERE grid_id = ANY(%s)"
+    query = f"SELECT grid_id, {pixels('wavelength')} FROM store.grids WHERE grid_id = ANY(%s)"
     stored = cursor.execute(query, [list({row[0] for row in rows})]).fetchall()
     grids = {grid_id: wavelength.astype(float) for grid_id, wavelength in stored}
     return [

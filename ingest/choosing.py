@@ -10,7 +10,7 @@ from fibrecat.core.progress import warn
 from fibrecat.db import changes
 from fibrecat.db.changes import Part
 from fibrecat.db.connection import Connection
-from fibrecat.db.spectra import Origin, load_spectra, store_spectra
+from fibrecat.db.spectra import Keyed, Origin, load_spectra, store_spectra
 from fibrecat.db.statements import statement
 from fibrecat.ingest.readers.chips import exposures, join
 
@@ -55,9 +55,10 @@ def choose(
     if connection.execute(renamed, prepare=False).fetchone() == (True,):
         changes.count(connection, Part.LABELS)  # labels are matched by name
     new, old = (", ".join(f"{t}.{c}" for c in _CHOSEN.split(", ")) for t in ("excluded", "chosen"))
+    # Linking follows. It mostly finds the given id, and then need not rewrite the row.
     connection.execute(
-        f"""INSERT INTO store.chosen (spectrum_id, {_CHOSEN})
-            SELECT spectrum_id, {_CHOSEN} FROM wanted ORDER BY spectrum_id
+        f"""INSERT INTO store.chosen (spectrum_id, source_id, {_CHOSEN})
+            SELECT spectrum_id, given_id, {_CHOSEN} FROM wanted ORDER BY spectrum_id
             ON CONFLICT (spectrum_id) DO UPDATE SET ({_CHOSEN}) = ({new})
             WHERE ({old}) IS DISTINCT FROM ({new})"""
     )
@@ -119,7 +120,7 @@ def _join_chips(connection: Connection) -> bool:
             if len(group) > 1:
                 whole = join([chips[i] for i in group])
                 origin = Origin(inputs[group[0]], inputs[group[1]])
-                ((whole_id,), _) = store_spectra(connection, [whole], origin)
+                ((whole_id,), _) = store_spectra(connection, [Keyed.of(whole)], origin)
                 joins["parts"] += [ids[i] for i in group]
                 joins["wholes"].append(whole_id)
                 joins["firsts"].append(ids[group[0]])

@@ -17,7 +17,7 @@ from fibrecat.ingest.settling import settle
 from fibrecat.ingest.statements import Statement, Stating, behind_their_copies
 
 # Connecting costs as much as reading a small file, so many files are shared out in groups.
-TASKS, FILES_PER_TASK, BYTES_PER_TASK = 32, 20, 20_000_000
+TASKS, FILES_PER_TASK, BYTES_PER_TASK = 16, 100, 200_000_000
 # A long run shows its spectra as it goes, but spends at most this share of its time on that.
 SETTLE_EVERY_S, SETTLING_SHARE = 30.0, 0.05
 
@@ -108,4 +108,6 @@ def _ingest_group(
 ) -> list[Outcome]:
     stating, paths = group
     with database.connect() as connection:
+        # A file that a crash loses is read again, and the run's last commit waits for the disk.
+        connection.execute("SET synchronous_commit = off")
         return [FileIngest(connection, loader, stating, path).run() for path in paths]

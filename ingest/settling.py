@@ -6,6 +6,7 @@ what a catalogue built afresh would show, so that the order of events leaves no 
 
 from collections import Counter
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from fibrecat.core.progress import say
 from fibrecat.core.spectrum import Resolution
@@ -15,16 +16,20 @@ from fibrecat.db.connection import Connection, lock, scalar
 from fibrecat.db.statements import statement
 from fibrecat.db.statistics import refresh_statistics
 from fibrecat.db.versions import CATALOGUE_LOCK
-from fibrecat.ingest.choosing import Shift, choose
-from fibrecat.ingest.gaia import links
-from fibrecat.ingest.gaia.catalogue import merge_sources
-from fibrecat.ingest.gaia.links import Relink
+
+if TYPE_CHECKING:
+    from fibrecat.ingest.choosing import Shift
+    from fibrecat.ingest.gaia.links import Relink
 
 
 def settle(connection: Connection, *, relink: bool = False) -> None:
     """`relink` makes every link anew, as a switch of the Gaia release needs."""
     if not (relink or changes.is_unsettled(connection)):
         return
+    from fibrecat.ingest.choosing import Shift, choose
+    from fibrecat.ingest.gaia import links
+    from fibrecat.ingest.gaia.catalogue import merge_sources
+
     refresh_statistics(connection)
     with connection.transaction():
         lock(connection, CATALOGUE_LOCK)
@@ -58,7 +63,7 @@ def _rank_inputs(connection: Connection, input_ids: Collection[int]) -> set[int]
 
 
 def _follow(
-    connection: Connection, shifts: list[Shift], relinked: list[Relink], sources: set[int]
+    connection: Connection, shifts: "list[Shift]", relinked: "list[Relink]", sources: set[int]
 ) -> None:
     """Keep the queue, the tallies and the counts of changes in step."""
     come = [shift.spectrum_id for shift in shifts if shift.has_come]

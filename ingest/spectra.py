@@ -1,7 +1,7 @@
 """Ingest of spectra that are already extracted, at any resolution."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -9,10 +9,11 @@ from pathlib import Path
 from fibrecat import ingest
 from fibrecat.core.checksums import file_checksum, fingerprint
 from fibrecat.core.errors import BadInputError
-from fibrecat.core.identity import observation_key, pixel_key
+from fibrecat.core.identity import observation_key
+from fibrecat.core.parallel import ahead
 from fibrecat.core.spectrum import Frame, Medium, Resolution, Spectrum
 from fibrecat.db.connection import Connection
-from fibrecat.db.spectra import Origin, record_sightings, store_spectra
+from fibrecat.db.spectra import Keyed, Origin, record_sightings, store_spectra
 from fibrecat.ingest import hetdex
 from fibrecat.ingest.loader import Content, Loader, Options, Stored
 from fibrecat.ingest.options import stated
@@ -75,13 +76,18 @@ class SpectraLoader(Loader):
         faults: list[str],
     ) -> Stored:
         added, rows, origin = 0, _Rows(), Origin(input_id, is_export=file.is_export)
-        for batch in batches:
+
+        def prepared(batch: list[Spectrum]) -> tuple[list[Keyed], str | None]:
             usable, unfit = self._usable(batch, file, faults)
-            spectra, observations, pixel_keys = rows.distinct(usable)
-            if spectra:
-                ids, new = store_spectra(connection, spectra, origin, observations, pixel_keys)
-                record_sightings(connection, input_id, spectra, ids, unfit)
-                added += new
+            return rows.distinct(usable), unfit
+
+        parts = map(prepared, batches)
+        with ahead(parts) if file.count > 1 else nullcontext(parts) as ready:
+            for keyed, unfit in ready:
+                if keyed:
+                    ids, new = store_spectra(connection, keyed, origin)
+                    record_sightings(connection, input_id, [k.spectrum for k in keyed], ids, unfit)
+                    added += new
         repeats = [f"{rows.repeats} rows repeat others, and count once"] if rows.repeats else []
         return Stored(added, faults, [*file.notes, *repeats])
 
@@ -113,20 +119,18 @@ class _Rows:
         self.pixels: set[bytes] = set()
         self.repeats = 0
 
-    def distinct(self, batch: list[Spectrum]) -> tuple[list[Spectrum], list[bytes], list[bytes]]:
-        """The spectra that are new, with the keys of their observations and of their pixels."""
-        spectra, keys, pixel_keys = [], [], []
-        for spectrum in batch:
-            if (pixels := pixel_key(spectrum)) in self.pixels:
+    def distinct(self, batch: list[Spectrum]) -> list[Keyed]:
+        """The spectra that are new."""
+        found = []
+        for keyed in map(Keyed.of, batch):
+            if keyed.pixels in self.pixels:
                 self.repeats += 1
                 continue
-            observation = observation_key(spectrum)
-            spectra.append(spectrum)
-            keys.append(pixels if observation in self.observations else observation)
-            pixel_keys.append(pixels)
-            self.pixels.add(pixels)
-            self.observations.add(observation)
-        return spectra, keys, pixel_keys
+            is_shared = keyed.observation in self.observations
+            found.append(replace(keyed, observation=keyed.pixels) if is_shared else keyed)
+            self.pixels.add(keyed.pixels)
+            self.observations.add(keyed.observation)
+        return found
 
 
 def _options_behind(as_read: Options, path: Path) -> Options:

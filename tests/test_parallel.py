@@ -2,7 +2,9 @@ import multiprocessing
 import os
 import time
 
-from fibrecat.core.parallel import Pool
+import pytest
+
+from fibrecat.core.parallel import Pool, ahead
 
 
 def double_or_die(number):
@@ -28,3 +30,10 @@ def test_leaving_a_map_early_spares_the_callers_children_and_environment(monkeyp
         assert dict(os.environ) == before
     finally:
         bystander.kill()
+
+
+def test_items_made_ahead_keep_their_order_and_their_errors():
+    with ahead(1 / n for n in (1, 2, 0)) as items:
+        assert [next(items), next(items)] == [1, 0.5]
+        with pytest.raises(ZeroDivisionError):
+            next(items)

@@ -236,3 +236,20 @@ def test_real_downloads_from_vizier_and_a_journal(data):
     assert kirby.dec.min() == pytest.approx(-34.5, abs=0.5)  # Fornax
     venn = read_labels(data / "formats/venn04.fits", {}).table
     assert (len(venn), venn.feh.min() < -3.5) == (821, True)
+
+
+@pytest.mark.parametrize("extra", ["", "7,1.5\n", "7, 1.5, 2,,\n"])
+def test_large_extract_is_exact_whether_or_not_its_rows_are_regular(tmp_path, extra):
+    rng, count = np.random.default_rng(0), 20_000
+    ids, (ra, dec, pmra) = ID + np.arange(count), rng.uniform(0, 90, (3, count))
+    pmra[::7] = np.nan
+    table = pd.DataFrame({"source_id": ids, "ra": ra, "dec": dec, "pmra": pmra, "note": "a,b"})
+    header, first, *lines = table.to_csv(index=False, na_rep="null").splitlines(keepends=True)
+    odd = ["\n", ",,,,\n", "# a remark\n", header, ",3,4,5,\n", extra]
+    (tmp_path / "g.csv").write_text("".join([header, "Gaia DR3 " + first, *odd, *lines]))
+    extract = read_gaia(tmp_path / "g.csv", "dr3", False, None, {})
+    found = extract.table[extract.table.source_id != 7]
+    assert extract.faults[0].startswith("row 7,")
+    assert found.index[[0, -1]].tolist() == [2, count + 6 + bool(extra)]
+    assert found.source_id.tolist() == ids.tolist()
+    assert np.array_equal(found[["ra", "dec", "pmra"]].T, [ra, dec, pmra], equal_nan=True)

@@ -10,7 +10,6 @@ from fibrecat.analysis.candidates.embedding import embed
 from fibrecat.analysis.candidates.features import (
     PAPER_COMPONENTS,
     Basis,
-    RestFrame,
     model_basis,
     rest_frame,
 )
@@ -18,8 +17,10 @@ from fibrecat.analysis.candidates.layout import NO_PLACES, Layout
 from fibrecat.analysis.candidates.search import Search
 from fibrecat.analysis.rv.model import load_model
 from fibrecat.core.arrays import Floats, Ints
+from fibrecat.core.parallel import ahead
 from fibrecat.core.progress import progress_bar
 from fibrecat.core.settings import CandidatesSettings
+from fibrecat.core.spectrum import Spectrum
 from fibrecat.db.bulk import copy_in, read_frame
 from fibrecat.db.connection import Connection, scalar
 from fibrecat.db.spectra import load_spectra
@@ -131,25 +132,26 @@ class Mapper:
                    GROUP BY spectrum_id"""
         return table.merge(read_frame(self.connection, query), "left", "spectrum_id")
 
-    def _rest_frame(self, table: pd.DataFrame) -> RestFrame:
+    def _spectra(self, table: pd.DataFrame) -> list[Spectrum]:
         ids = table["spectrum_id"].tolist()
-        spectra = load_spectra(self.connection, ids, with_coverage=self.settings.needs_coverage)
-        return rest_frame(spectra, table["shift"].to_numpy(), self.settings)
+        return load_spectra(self.connection, ids, with_coverage=self.settings.needs_coverage)
 
     def _basis(self, table: pd.DataFrame) -> Basis:
         if self.settings.normalisation == "smooth" or len(table) < 3:
             return model_basis(load_model(self.model))
-        sample = self._rest_frame(table.iloc[:: 1 + len(table) // BASIS_SAMPLE])
-        return Basis.of(sample.flux, PAPER_COMPONENTS)
+        sample = table.iloc[:: 1 + len(table) // BASIS_SAMPLE]
+        at_rest = rest_frame(self._spectra(sample), sample["shift"].to_numpy(), self.settings)
+        return Basis.of(at_rest.flux, PAPER_COMPONENTS)
 
     def _features(self, table: pd.DataFrame, basis: Basis) -> Floats:
         """NaN for spectra that cannot be mapped."""
         features = np.full((len(table), len(basis.vectors)), np.nan, np.float32)
-        stored_order = np.argsort(_ids(table))
-        with progress_bar("candidates", len(table)) as advance:
-            for start in range(0, len(table), AT_A_TIME):
-                rows = stored_order[start : start + AT_A_TIME]
-                spectra = self._rest_frame(table.iloc[rows])
+        stored_order, shifts = np.argsort(_ids(table)), table["shift"].to_numpy()
+        parts = [stored_order[i : i + AT_A_TIME] for i in range(0, len(table), AT_A_TIME)]
+        loading = (self._spectra(table.iloc[rows]) for rows in parts)
+        with progress_bar("candidates", len(table)) as advance, ahead(loading) as loaded:
+            for rows, observed in zip(parts, loaded, strict=True):
+                spectra = rest_frame(observed, shifts[rows], self.settings)
                 features[rows[spectra.mapped]] = basis.project(spectra)[spectra.mapped]
                 advance(len(rows))
         return features

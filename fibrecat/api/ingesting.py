@@ -14,6 +14,7 @@ from fibrecat.core.parallel import Pool
 from fibrecat.core.progress import say, warn
 from fibrecat.db.connection import Connection
 from fibrecat.db.status import LONE_PARTS
+from fibrecat.ingest.gaia.active import DEFAULT_RELEASE, active_release, ensure_release, has_sources
 
 if TYPE_CHECKING:
     from fibrecat.ingest.inputs import Outcome
@@ -47,7 +48,7 @@ class Ingesting(Base):
         clear: bool = False,
     ) -> Ingested:
         """Load Gaia rows from files or, if `missing`, the archive. `release` becomes active."""
-        from fibrecat.ingest.gaia import catalogue, releases
+        from fibrecat.ingest.gaia import releases
         from fibrecat.ingest.gaia.extracts import by_release
         from fibrecat.ingest.statements import Stating
 
@@ -56,15 +57,15 @@ class Ingesting(Base):
         settings = self._checked("gaia", release=release).gaia
         with self._run("ingest gaia") as connection:
             releases.check_name(connection, settings)
-            active = catalogue.active_release(connection)
-            name = settings.release or active or catalogue.DEFAULT_RELEASE
+            active = active_release(connection)
+            name = settings.release or active or DEFAULT_RELEASE
             outcomes, stating = [], Stating(columns or {}, clear=clear)
             for loader, files in by_release(connection, named, settings, name).items():
                 outcomes += self._load(connection, loader, files, stating, Pool(1))
             if missing:
                 releases.fetch_missing(connection, settings, name)
             # A file that failed leaves no rows, and so must not switch the release.
-            if not named or catalogue.has_sources(connection, name):
+            if not named or has_sources(connection, name):
                 releases.activate(connection, name)
             return _finish(connection, outcomes)
 
@@ -80,7 +81,7 @@ class Ingesting(Base):
         scheduler: str | None = None,
     ) -> Ingested:
         """Cross-match shot files or cubes against Gaia, and extract the stars."""
-        from fibrecat.ingest.gaia import catalogue, releases
+        from fibrecat.ingest.gaia import releases
         from fibrecat.ingest.hetdex.loader import HetdexLoader
         from fibrecat.ingest.readers.files import find_files
         from fibrecat.ingest.statements import Stating
@@ -90,7 +91,7 @@ class Ingesting(Base):
         options = {key: getattr(checked, key).lower() for key, value in given.items() if value}
         gaia = self.settings.gaia
         with self._run("ingest hetdex") as connection:
-            if gaia.release and gaia.release != catalogue.active_release(connection):
+            if gaia.release and gaia.release != active_release(connection):
                 releases.check_name(connection, gaia)
                 if not offline:
                     releases.fetch_missing(connection, gaia, gaia.release)
@@ -184,7 +185,6 @@ class Ingesting(Base):
     ) -> "list[Outcome]":
         """Ingest files, and report on each that needs it."""
         from fibrecat.ingest.driver import Driver
-        from fibrecat.ingest.gaia.catalogue import ensure_release
         from fibrecat.ingest.inputs import State
 
         ensure_release(connection)

@@ -8,23 +8,26 @@ from fibrecat.core.arrays import Floats
 from fibrecat.core.spectrum import Spectrum
 
 
-def _single(values: Floats) -> bytes:
+def _single(values: Floats) -> memoryview:
     """As the database keeps them, with one spelling of NaN."""
     single = np.array(values, "<f4")
-    single[np.isnan(single)] = 0
-    return single.tobytes()
+    np.copyto(single, 0, where=np.isnan(single))
+    return single.data
 
 
 def observation_key(spectrum: Spectrum) -> bytes:
     """A hash of the fluxes. No two observations share their noise, and no header changes it."""
-    flux = np.asarray(spectrum.flux, "<f4")
-    return hashlib.sha256(flux[np.isfinite(flux) & (flux != 0)].data).digest()[:16]
+    flux = np.ascontiguousarray(spectrum.flux, "<f4")
+    measured = np.isfinite(flux) & (flux != 0)
+    return hashlib.sha256((flux if measured.all() else flux[measured]).data).digest()[:16]
 
 
 def pixel_key(spectrum: Spectrum) -> bytes:
     """A hash of wavelengths, fluxes and errors."""
-    arrays = spectrum.wavelength, spectrum.flux, spectrum.flux_err
-    return hashlib.sha256(b"".join(map(_single, arrays))).digest()[:16]
+    digest = hashlib.sha256()
+    for values in (spectrum.wavelength, spectrum.flux, spectrum.flux_err):
+        digest.update(_single(values))
+    return digest.digest()[:16]
 
 
 def description_key(spectrum: Spectrum, snr: float, is_export: bool, pixels: bytes = b"") -> bytes:

@@ -1,12 +1,13 @@
 """Running tasks in local processes or on a Dask cluster, through the same code."""
 
+import gc
 import os
 import signal
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,11 +16,12 @@ from typing import Any, NoReturn, TypeVar
 from fibrecat.core.cluster import alone, cluster_slots
 from fibrecat.core.errors import FibrecatError
 from fibrecat.core.progress import progress_bar
-from fibrecat.core.threads import ONE_THREAD
+from fibrecat.core.threads import KEEP_MEMORY, ONE_THREAD
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 TICK_S = 0.3
+YOUNG_OBJECTS = 100_000  # between collections of garbage, which would slow the libraries' import
 
 
 def _give_up(_: object) -> NoReturn:
@@ -125,6 +127,21 @@ def _run(
         tick()
 
 
+@contextmanager
+def ahead(items: Iterator[Item]) -> Iterator[Iterator[Item]]:
+    """The items, each made in a thread while the caller deals with the one before."""
+    end: Any = object()
+
+    def in_turn() -> Iterator[Item]:
+        coming = thread.submit(next, items, end)
+        while (item := coming.result()) is not end:
+            coming = thread.submit(next, items, end)
+            yield item
+
+    with ThreadPoolExecutor(1) as thread:
+        yield in_turn()
+
+
 def usable_cores() -> int:
     """A batch system may allow fewer cores than the machine has."""
     affinity = getattr(os, "sched_getaffinity", None)
@@ -139,12 +156,14 @@ def _process() -> Any:
     """Unlike the standard library's, loky's processes do not run the caller's script again."""
     from loky import ProcessPoolExecutor
 
-    return ProcessPoolExecutor(1, initializer=_follow, initargs=[os.getpid()], env=ONE_THREAD)
+    environment = ONE_THREAD | KEEP_MEMORY
+    return ProcessPoolExecutor(1, initializer=_follow, initargs=[os.getpid()], env=environment)
 
 
 def _follow(parent: int) -> None:
     """Leave Ctrl-C to the parent, and never outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(YOUNG_OBJECTS)
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -9,7 +9,8 @@ ARCSEC = np.pi / 648000
 
 def unit_vectors(ra: Floats | float, dec: Floats | float) -> Floats:
     ra, dec = np.radians(np.asarray(ra, float)), np.radians(np.asarray(dec, float))
-    return np.stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)], axis=-1)
+    cos_dec = np.cos(dec)
+    return np.stack([cos_dec * np.cos(ra), cos_dec * np.sin(ra), np.sin(dec)], axis=-1)
 
 
 def coordinates(vectors: Floats) -> tuple[Floats, Floats]:

@@ -92,8 +92,10 @@ class Spectrum:
 
 def quick_median(values: Floats) -> Floats:
     """The median along the last axis of numbers without NaN, several times faster than NumPy's."""
-    ordered, count = np.sort(values), values.shape[-1]
-    return np.asarray((ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2)
+    middle, is_odd = divmod(values.shape[-1], 2)
+    parted = np.partition(values, middle)
+    upper = parted[..., middle]
+    return np.asarray(((upper if is_odd else parted[..., :middle].max(axis=-1)) + upper) / 2)
 
 
 def noise_from_scatter(flux: Floats) -> float:
@@ -107,4 +109,7 @@ def noise_in_rows(flux: Floats) -> Floats:
 
 
 def _second_differences(flux: Floats) -> Floats:
-    return np.asarray(np.abs(2 * flux[..., 2:-2] - flux[..., :-4] - flux[..., 4:]))
+    differences = 2 * flux[..., 2:-2]
+    differences -= flux[..., :-4]
+    differences -= flux[..., 4:]
+    return np.abs(differences, out=differences)

@@ -1,4 +1,7 @@
-"""Keeping BLAS to one thread. Our matrices are small, and its threads only wait for each other."""
+"""How our processes use threads and memory.
+
+BLAS is kept to one thread: our matrices are small, and its threads only wait for each other.
+"""
 
 import os
 from contextlib import AbstractContextManager
@@ -9,6 +12,8 @@ ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 """The environment of our own processes."""
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(16 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
+"""For the processes that we start. By default, glibc gives back each spectrum's memory."""
 
 
 def one_blas_thread() -> AbstractContextManager[object]:

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from psycopg import sql
 
 from fibrecat.core.arrays import Floats
 from fibrecat.core.sky import moved
 from fibrecat.db.bulk import copy_in, read_frame
 from fibrecat.db.changes import Subject, unsettle
-from fibrecat.db.connection import Connection, lock, scalar
-from fibrecat.ingest.readers.gaia import COLUMNS
+from fibrecat.db.connection import Connection, lock
+from fibrecat.db.statements import statement
 
-DEFAULT_RELEASE = "dr3"
 FASTEST_STAR = 10.4  # arcsec/yr, Barnard's
-VALUES = [name for name in COLUMNS if name != "source_id"]
 # Joins `c`, with columns ra, dec and radius, to the sources `g` in that cone.
 IN_CONE = """vac.cone_ranges(c.ra, c.dec, c.radius) AS r, LATERAL (
     SELECT * FROM store.gaia_sources AS g
@@ -26,6 +25,13 @@ IN_CONE = """vac.cone_ranges(c.ra, c.dec, c.radius) AS r, LATERAL (
 # Changes when a source is added, or any value that extraction uses is mended.
 DIGEST = """hashtext((g.gaia_release, g.source_id, g.ra, g.dec, g.pmra, g.pmdec, g.ref_epoch,
                       g.phot_g_mean_mag)::text)"""
+_LISTS = {
+    "columns": "{0}",
+    "held": "held.{0}",
+    "excluded": "excluded.{0}",
+    "newest": """(array_agg({0} ORDER BY modified_ns DESC NULLS LAST, path)
+                  FILTER (WHERE {0} IS NOT NULL))[1]""",
+}
 
 
 @dataclass(frozen=True)
@@ -33,25 +39,6 @@ class Cone:
     ra: float
     dec: float
     radius: float  # arcsec
-
-
-def active_release(connection: Connection) -> str | None:
-    query = "SELECT gaia_release FROM store.gaia_releases WHERE is_active"
-    found: str | None = scalar(connection, query)
-    return found
-
-
-def has_sources(connection: Connection, release: str) -> bool:
-    query = "SELECT EXISTS (SELECT FROM store.gaia_sources WHERE gaia_release = %s)"
-    return bool(scalar(connection, query, release))
-
-
-def ensure_release(connection: Connection) -> str:
-    """The active release. A catalogue that has none yet gets the default."""
-    if (release := active_release(connection)) is None:
-        query = "INSERT INTO store.gaia_releases VALUES (%s, true) ON CONFLICT DO NOTHING"
-        connection.execute(query, [DEFAULT_RELEASE])
-    return release or DEFAULT_RELEASE
 
 
 def add_sources(
@@ -75,43 +62,34 @@ def merge_sources(
 
     Each value comes from the newest current file that gives it, or else from the archive.
     """
-    query = "SELECT EXISTS (SELECT FROM store.gaia_rows WHERE input_id = ANY(%b::bigint[]))"
-    if not (source_ids or scalar(connection, query, list(input_ids))):
+    inputs = connection.execute(
+        """SELECT input_id, is_current FROM store.inputs
+           WHERE input_id = ANY(%b::bigint[]) AND starts_with(kind, 'gaia ') ORDER BY input_id""",
+        [list(input_ids)],
+    ).fetchall()
+    if not (source_ids or inputs):
         return []
     lock(connection, "gaia sources")
-    names = [f'"{name}"' for name in VALUES]
-    columns, old, new = (", ".join(f"{t}{n}" for n in names) for t in ("", "g.", "excluded."))
-    newest = "modified_ns DESC NULLS LAST, path"
-    firsts = ", ".join(
-        f"(array_agg({n} ORDER BY {newest}) FILTER (WHERE {n} IS NOT NULL))[1]" for n in names
-    )
-    rows = connection.execute(
-        f"""WITH scope AS MATERIALIZED (
-                SELECT source_id FROM store.gaia_rows WHERE input_id = ANY(%b::bigint[])
-                UNION SELECT unnest(%b::bigint[])
-            ), given AS MATERIALIZED (
-                SELECT r.*, modified_ns, path,
-                       count(*) OVER (PARTITION BY source_id, r.gaia_release) AS rivals
-                FROM store.gaia_rows AS r JOIN scope USING (source_id)
-                LEFT JOIN store.inputs USING (input_id) WHERE is_current IS NOT false
-            ), removed AS (
-                DELETE FROM store.gaia_sources WHERE (source_id, gaia_release) IN (
-                    SELECT source_id, gaia_release FROM store.gaia_sources
-                    JOIN scope USING (source_id)
-                    EXCEPT SELECT source_id, gaia_release FROM given)
-                RETURNING source_id
-            ), merged AS (
-                INSERT INTO store.gaia_sources AS g (source_id, gaia_release, {columns})
-                SELECT source_id, gaia_release, {columns} FROM given WHERE rivals = 1
-                UNION ALL
-                SELECT source_id, gaia_release, {firsts} FROM given WHERE rivals > 1 GROUP BY 1, 2
-                ON CONFLICT (source_id, gaia_release) DO UPDATE SET ({columns}) = ({new})
-                WHERE ({old}) IS DISTINCT FROM ({new}) RETURNING source_id)
-            TABLE removed UNION ALL TABLE merged""",
-        [list(input_ids), list(source_ids)],
-        prepare=False,
-    )
-    return [row[0] for row in rows]
+    changed, contested = [], []
+    for input_id, is_current in inputs:
+        added = _derive(connection, "add_sources", input=input_id) if is_current else []
+        changed += added
+        contested += [] if added else [input_id]
+    if contested or source_ids:
+        changed += _derive(connection, "merge_sources", inputs=contested, sources=[*source_ids])
+    return changed
+
+
+def _derive(connection: Connection, name: str, **values: object) -> list[int]:
+    described = connection.execute("TABLE store.gaia_sources LIMIT 0", prepare=False).description
+    names = [c.name for c in described or () if c.name not in ("source_id", "gaia_release")]
+    lists = {
+        key: sql.SQL(", ").join(sql.SQL(form).format(sql.Identifier(name)) for name in names)
+        for key, form in _LISTS.items()
+    }
+    query = sql.SQL(statement(name).as_string()).format(**lists)
+    ((ids,),) = connection.execute(query, values, prepare=False, binary=True)
+    return list(ids)
 
 
 def sources_in(connection: Connection, cone: Cone) -> pd.DataFrame:

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from psycopg import sql
-from scipy.spatial import KDTree
 
 from fibrecat.core.sky import ARCSEC, unit_vectors
 from fibrecat.db.bulk import read_frame
@@ -166,7 +166,9 @@ def _nearest(connection: Connection, targets: pd.DataFrame, fast: pd.DataFrame) 
     return close.sort_values(["gap", "source_id"]).drop_duplicates("id")
 
 
-def _tree(table: pd.DataFrame) -> KDTree:
+def _tree(table: pd.DataFrame) -> Any:
+    from scipy.spatial import KDTree
+
     return KDTree(unit_vectors(table["ra"].to_numpy(), table["dec"].to_numpy()))
 
 

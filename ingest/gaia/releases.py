@@ -5,8 +5,8 @@ from fibrecat.core.progress import progress_bar, say
 from fibrecat.core.settings import GaiaSettings
 from fibrecat.db.connection import Connection, lock, scalar
 from fibrecat.db.versions import CATALOGUE_LOCK
+from fibrecat.ingest.gaia.active import active_release, has_sources
 from fibrecat.ingest.gaia.archive import Archive, missing_tiles, tiles_around
-from fibrecat.ingest.gaia.catalogue import active_release, has_sources
 from fibrecat.ingest.gaia.links import FASTEST_DRIFT, positions_without_a_source
 from fibrecat.ingest.readers.gaia import EPOCHS
 from fibrecat.ingest.settling import settle

@@ -15,6 +15,7 @@ from fibrecat.core.checksums import file_checksum, fingerprint
 from fibrecat.core.settings import GaiaSettings, HetdexSettings
 from fibrecat.db.connection import Connection
 from fibrecat.ingest.gaia import catalogue
+from fibrecat.ingest.gaia.active import ensure_release
 from fibrecat.ingest.gaia.archive import Archive
 from fibrecat.ingest.hetdex import REVISION
 from fibrecat.ingest.hetdex.cube import open_cube
@@ -73,7 +74,7 @@ class HetdexLoader(Loader):
     def read(self, connection: Connection, path: Path, options: Options) -> Iterator[Content]:
         settings = self.options.model_copy(update=options)
         with _open(path, settings) as shot:
-            release = catalogue.ensure_release(connection)
+            release = ensure_release(connection)
             archive = None if self.offline else _archive(self.gaia, release, self.run)
             patch = search_patch(connection, shot, release, archive)
             stars = Field(shot, patch.sources, settings)

@@ -12,8 +12,8 @@ from fibrecat.core.arrays import Floats
 from fibrecat.ingest.hetdex.shot import Light
 
 # The telescope has no dispersion corrector. HETDEX takes this offset, in arcsec, for every shot.
-REFRACTION = np.polynomial.Polynomial.fit(
-    [3500, 4000, 4500, 5000, 5500], [-0.74, -0.40, -0.08, 0.08, 0.20], deg=3
+REFRACTION = np.poly1d(
+    np.polyfit([3500, 4000, 4500, 5000, 5500], [-0.74, -0.40, -0.08, 0.08, 0.20], deg=3)
 )
 PIVOT = 4550.0
 TYPICAL_SEEING = 1.8  # arcsec

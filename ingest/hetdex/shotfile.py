@@ -19,6 +19,7 @@ from fibrecat.ingest.hetdex.shot import Light, Shot, mean_of_exposures
 
 MAX_FIBRES = 1_000_000
 BIN_ANGSTROM = 2.0
+ROWS_AT_A_TIME = 128  # which stay in the processor's cache
 IGNORED_MASK_BITS = 2048  # BADCAL marks calibration residuals that are negligible for stars
 NO_MASK = "mask table (set hetdex.masks to the folder of the files mSHOT.h5)"
 FULL_FRAME_SKY = ("calfib_ffsky", "spec_fullsky_sub")
@@ -110,41 +111,46 @@ def _describe(path: Path, file: Any, masks: Any, settings: HetdexSettings) -> Sh
         ifu=np.repeat(run_ifu, np.diff(starts, append=len(index))),
         ifu_names=slots.tolist(),
         read=lambda rows: _read(fibres, masks, flux_column, corrections, rows),
-        names=lambda rows: _rows(table, rows, ["fiber_id"])["fiber_id"].astype(str).tolist(),
+        names=lambda rows: _rows(table, rows)["fiber_id"].astype(str).tolist(),
         corrections=corrections.applied + (() if masks is None else ("mask table",)),
         missing_corrections=corrections.missing + ((NO_MASK,) if masks is None else ()),
     )
 
 
-def _rows(table: Any, rows: Ints, names: list[str]) -> Any:
-    """Some columns of ascending rows. A selection of points is HDF5's fast path."""
-    values = np.empty(len(rows), [(name, table.dtype[name]) for name in names])
+def _rows(table: Any, rows: Ints) -> Any:
+    """Whole, ascending rows. A selection of points that needs no conversion is HDF5's fast path."""
+    values = np.empty(len(rows), table.dtype)
     if len(rows):
         with parsing("a HETDEX shot file"):
             space = table.id.get_space()
             space.select_elements(rows[:, None])
-            table.id.read(h5py.h5s.create_simple(values.shape), space, values)
+            stored = table.id.get_type()
+            is_same = stored.get_size() == values.itemsize and not values.dtype.hasobject
+            memory = h5py.h5s.create_simple(values.shape)
+            table.id.read(memory, space, values, stored if is_same else None)
     return values
 
 
 def _read(fibres: Any, masks: Any, column: str, corrections: Corrections, rows: Ints) -> Light:
-    optional = ["flag"] + ["fiber_to_fiber"] * (masks is None)
-    optional += ["amp", "fibnum", "fiber_id"] * corrections.noisy_edges
-    present = [name for name in optional if name in fibres.dtype.names]
-    values = _rows(fibres, rows, [column, "calfibe", *present])
-    flux, error = values[column], values["calfibe"]
-    good = (error > 1e-8) & (error < 1e18) & (flux != 0) & (np.abs(flux) < 1e18)
-    if masks is not None:
-        good &= _rows(masks, rows, ["calfib_dq"])["calfib_dq"] & ~IGNORED_MASK_BITS == 0
-    if "fiber_to_fiber" in present:
-        good[~(np.median(values["fiber_to_fiber"], axis=1) > 0.5)] = False
-    if "flag" in present:
-        good[values["flag"] == 0] = False
-    if corrections.noisy_edges:
-        error[_at_edge(values)] *= 1.07
+    kinds = (np.result_type(fibres.dtype[name].base, np.float32) for name in (column, "calfibe"))
+    flux, ivar = (np.empty((len(rows), len(virus.WAVELENGTH)), kind) for kind in kinds)
     scale = np.float32(corrections.factor / BIN_ANGSTROM)
-    sigma = np.where(good, error * scale, np.inf)
-    return Light(np.where(good, flux * scale, 0), 1 / (sigma * sigma))
+    for start in range(0, len(rows), ROWS_AT_A_TIME):
+        part = slice(start, start + ROWS_AT_A_TIME)
+        values = _rows(fibres, rows[part])
+        light, error = values[column].copy(), values["calfibe"].copy()
+        good = (error > 1e-8) & (error < 1e18) & (light != 0) & (np.abs(light) < 1e18)
+        if masks is not None:
+            good &= _rows(masks, rows[part])["calfib_dq"] & ~IGNORED_MASK_BITS == 0
+        elif "fiber_to_fiber" in values.dtype.names:
+            good[~(np.median(values["fiber_to_fiber"], axis=1) > 0.5)] = False
+        if "flag" in values.dtype.names:
+            good[values["flag"] == 0] = False
+        if corrections.noisy_edges:
+            error[_at_edge(values)] *= 1.07
+        sigma = np.where(good, error * scale, np.inf)
+        flux[part], ivar[part] = np.where(good, light * scale, 0), 1 / (sigma * sigma)
+    return Light(flux, ivar)
 
 
 def _at_edge(values: Any) -> Mask:

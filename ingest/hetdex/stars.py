@@ -1,6 +1,7 @@
 """From a shot and the Gaia sources in it to matches and spectra."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -11,7 +12,7 @@ from fibrecat.core.continuum import boosted_median, filled, well_covered
 from fibrecat.core.flags import Flag
 from fibrecat.core.settings import HetdexSettings
 from fibrecat.core.sky import coordinates
-from fibrecat.core.spectrum import Frame, Spectrum
+from fibrecat.core.spectrum import Frame, Spectrum, quick_median
 from fibrecat.ingest.barycentric import HET, barycentric_velocity
 from fibrecat.ingest.hetdex.extraction import extract
 from fibrecat.ingest.hetdex.profile import PIVOT, Profile, refine
@@ -26,6 +27,7 @@ UNRESOLVED = 0.8  # closer stars cannot be told apart
 NEGLIGIBLE_LIGHT, BLENDED_LIGHT = 0.003, 0.1
 MAX_NEIGHBOURS, MAX_PROFILE_STARS, MAX_PROFILE_STARS_IN_CUBE = 8, 16, 3
 MIN_COVERAGE = 0.05
+SQUARES = 256  # along each side of a grid that covers the field; a power of 2
 UNKNOWN_MAGNITUDE = 21.0  # a source without G is at Gaia's limit
 # A star that refines the profile has under this share of others' light, and a fibre this near.
 LONE_LIGHT, CENTRED = 0.01, 1.2
@@ -76,7 +78,7 @@ class Field:
         self.stars, self.fibres = shot.to_plane(sources.vectors), shot.to_plane(shot.vectors)
         self.brightness = 10 ** (-0.4 * np.nan_to_num(sources.magnitude, nan=UNKNOWN_MAGNITUDE))
         self._star_tree = KDTree(self.stars)
-        placed = np.flatnonzero(np.isfinite(self.fibres[:, 0]))
+        placed = _roughly_near(self.fibres, self.stars, SEARCH_RADIUS + NEIGHBOUR_CORE)
         tree = KDTree(self.fibres[placed], 64, compact_nodes=False, balanced_tree=False)
         nearby = tree.query_ball_point(
             self.stars, SEARCH_RADIUS + NEIGHBOUR_CORE, return_sorted=True
@@ -89,7 +91,9 @@ class Field:
         self.rows = np.unique(np.concatenate([np.empty(0, int), *(t.fibres for t in self.targets)]))
 
     def _offsets(self, stars: Ints | list[int], fibres: Ints) -> Floats:
-        return np.asarray(self.fibres[fibres] - self.stars[stars, None])
+        return np.asarray(
+            self.fibres.take(fibres, axis=0) - self.stars.take(stars, axis=0)[:, None]
+        )
 
     def _distances(self, stars: Ints | list[int], fibres: Ints) -> Floats:
         offsets = self._offsets(stars, fibres)
@@ -158,7 +162,7 @@ class Field:
         source_id = int(self.sources.source_id[star])
         share = profile.share(self._offsets(target.stars, target.fibres))
         found = extract(light, share, target.aperture, self.settings.reject_cosmic_rays)
-        flux, coverage = found.flux[0], float(np.median(found.coverage))
+        flux, coverage = found.flux[0], float(quick_median(found.coverage))
         spectrum = None
         if coverage >= MIN_COVERAGE:
             fibre_flux = _typical_fibre_flux(found.flux, share)
@@ -192,7 +196,23 @@ class Field:
         return Match(source_id, target.fibres[close], separations[close], coverage, spectrum)
 
 
+def _roughly_near(fibres: Floats, stars: Floats, reach: float) -> Ints:
+    """The fibres in the nine squares around each star's. It spares a tree of them all."""
+
+    def square(places: Floats) -> Ints:
+        x, y = np.floor(places.T / reach).astype(int) & (SQUARES - 1)  # far ones may coincide
+        return np.asarray(x * SQUARES + y)
+
+    is_near = np.zeros(SQUARES**2, bool)
+    for step in product((-reach, 0, reach), repeat=2):
+        is_near[square(stars + step)] = True
+    placed = np.flatnonzero(np.isfinite(fibres[:, 0]))
+    return np.asarray(placed[is_near[square(fibres.take(placed, axis=0))]])
+
+
 def _typical_fibre_flux(flux: Floats, share: Floats) -> Floats:
     """The flux per Å that each star puts into each fibre, in the middle of the spectrum."""
-    levels = np.median(np.nan_to_num(flux[:, LEVEL_PIXELS]), axis=1).clip(FAINTEST_LEVEL)
+    levels = quick_median(np.where(np.isnan(part := flux[:, LEVEL_PIXELS]), 0, part)).clip(
+        FAINTEST_LEVEL
+    )
     return np.asarray(levels[:, None] * share[..., MIDDLE_PIXEL])

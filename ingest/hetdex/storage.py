@@ -7,7 +7,7 @@ import numpy as np
 from fibrecat.core.sky import coordinates, east_and_north
 from fibrecat.db.bulk import copy_in
 from fibrecat.db.connection import Connection
-from fibrecat.db.spectra import Origin, record_sightings, store_spectra
+from fibrecat.db.spectra import Keyed, Origin, record_sightings, store_spectra
 from fibrecat.ingest.hetdex.patch import MAX_FIELD_RADIUS, Patch
 from fibrecat.ingest.hetdex.profile import Profile
 from fibrecat.ingest.hetdex.shot import Shot
@@ -68,7 +68,7 @@ def store_matches(
 ) -> int:
     """Says how many spectra were new."""
     spectra = [replace(m.spectrum, gaia_release=release) for m in matches if m.spectrum]
-    stored, added = store_spectra(connection, spectra, Origin(input_id))
+    stored, added = store_spectra(connection, [*map(Keyed.of, spectra)], Origin(input_id))
     record_sightings(connection, input_id, spectra, stored)
     ids = iter(stored)
     rows = {

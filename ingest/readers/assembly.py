@@ -7,7 +7,7 @@ import numpy as np
 
 from fibrecat.core.arrays import Floats
 from fibrecat.core.errors import BadInputError
-from fibrecat.core.spectrum import Frame, Medium, Resolution, Spectrum
+from fibrecat.core.spectrum import Frame, Medium, Resolution, Spectrum, quick_median
 from fibrecat.core.wavelengths import vacuum_to_air
 from fibrecat.ingest.readers import conventions, dates, headers
 from fibrecat.ingest.readers.chips import exposure_of, may_be_a_part
@@ -104,7 +104,9 @@ class Assembler:
         if power and power < HIGH_RESOLVING_POWER:
             return {"resolving_power": power, "resolution": Resolution.LOW}
         every = 1 + len(wavelength) // 1000
-        sampling = np.median(wavelength[1::every] / (wavelength[1::every] - wavelength[:-1:every]))
+        sampling = quick_median(
+            wavelength[1::every] / (wavelength[1::every] - wavelength[:-1:every])
+        )
         if power and power > 2 * sampling:
             self._note(
                 f"has pixels too coarse for a resolving power of {power:g}, which is ignored"
@@ -119,11 +121,13 @@ class Assembler:
         if about["resolution"] is Resolution.LOW:  # which is too coarse to check a custom
             return self.contents.custom if self.contents.is_repacked else self.custom
         good, frame = np.isfinite(flux), about["frame"]
+        if not good.all():
+            wavelength, flux = wavelength[good], flux[good]
         if frame is not Frame.UNKNOWN:
-            return settle_medium(wavelength[good], flux[good], frame, self.custom)
+            return settle_medium(wavelength, flux, frame, self.custom)
         # There is no rv to spoil, so air stands unless the spectrum is plainly in vacuum.
         custom = self.custom or Medium.AIR
-        return settle_medium(wavelength[good], flux[good], frame, custom) or custom
+        return settle_medium(wavelength, flux, frame, custom) or custom
 
     def _correction(self, about: Row) -> float | None:
         """What takes the frame to the barycentre. The Sun is within 16 m/s of it."""

@@ -71,7 +71,8 @@ def wavelength_axis(header: Header, pixels: int, axis: int = 1) -> Floats | None
     if start is None or kind.startswith(("MULTISPE", "RA--", "DEC-")):
         return None
     reference = headers.number(header, f"CRPIX{axis}")
-    places = np.arange(pixels) + 1 - (1 if reference is None else reference)
+    places = np.arange(1.0, pixels + 1)
+    places -= 1 if reference is None else reference
     unit = headers.text(header, f"CUNIT{axis}") or ""
     scales: list[Floats] = []
     for step in _steps(header, axis):

@@ -46,7 +46,7 @@ def from_fits_tables(hdus: Any) -> Contents | None:
             columns = Columns.of_fits(hdu)
             is_ours = columns.place("flux_err") is not None
             order = (hdu.header, hdus[0].header) if is_ours else (hdus[0].header, hdu.header)
-            found.append(from_columns(columns, headers.merged(*order), is_fits=True))
+            found.append(from_columns(columns, headers.Merged(*order), is_fits=True))
     return combined([contents for contents in found if contents])
 
 

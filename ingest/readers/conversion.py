@@ -12,6 +12,8 @@ from fibrecat.ingest.readers.numbers import to_numbers, to_text
 from fibrecat.ingest.readers.positions import DEGREES_PER_HOUR, sexagesimal
 from fibrecat.ingest.readers.units import factor
 
+PLAIN_ID = r"[1-9][0-9]{0,17}|[1-8][0-9]{18}"
+
 
 def convert(values: "pd.Series[Any]", name: str, column: Column, field: Field) -> "pd.Series[Any]":
     if column.kind == "text":
@@ -24,8 +26,8 @@ def convert(values: "pd.Series[Any]", name: str, column: Column, field: Field) -
         raise BadInputError(f"has {field.name} in {field.unit}, but {name} is in {column.unit}")
     if pd.api.types.is_numeric_dtype(values):
         return values.astype(float) * scale
-    values = values.astype(object).where(values.notna(), "")
-    if column.kind in ("ra", "dec") and values.head(200).str.contains(r"\d[:hd° ] ?\d").any():
+    first = values.head(200).astype("string")
+    if column.kind in ("ra", "dec") and first.str.contains(r"\d[:hd° ] ?\d").any():
         return _angles(to_text(values), name, DEGREES_PER_HOUR if column.kind == "ra" else 1.0)
     return to_numbers(values, name) * scale
 
@@ -33,8 +35,11 @@ def convert(values: "pd.Series[Any]", name: str, column: Column, field: Field) -
 def to_ids(values: "pd.Series[Any]", name: str) -> "pd.Series[int]":
     if pd.api.types.is_integer_dtype(values):
         return values.astype("Int64").where(values.fillna(0) > 0)
-    cells = values.astype("string").fillna("").items()
-    return pd.Series([as_id(cell, name, row) for row, cell in cells], values.index, "Int64")
+    cells = values.astype("string[pyarrow]").fillna("")
+    is_plain = cells.str.fullmatch(PLAIN_ID).to_numpy(bool)  # as nearly all are
+    ids = cells.where(is_plain).astype("int64[pyarrow]").astype("Int64")
+    ids[~is_plain] = pd.array([as_id(c, name, row) for row, c in cells[~is_plain].items()], "Int64")
+    return ids
 
 
 def _angles(cells: "pd.Series[str]", name: str, unit: float) -> "pd.Series[float]":

@@ -10,7 +10,6 @@ from itertools import zip_longest
 from pathlib import Path
 
 import pandas as pd
-from bs4.dammit import UnicodeDammit
 
 from fibrecat.core.errors import BadInputError, parsing
 from fibrecat.ingest.readers.fields import Field, column_key, unit_in
@@ -18,7 +17,7 @@ from fibrecat.ingest.readers.numbers import NUMBER
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
 SAMPLE_LINES = 3000  # Gaia's bulk files open with a thousand lines of comments
-ROWS_AT_A_TIME = 100_000
+ROWS_AT_A_TIME, LARGE_BYTES = 100_000, 1_000_000
 RULE = re.compile(r"[-=+|;,\s]*[-=]{3}[-=+|;,\s]*")
 UNITS = "k|deg|mas|mag|dex|km/s|m/s|mas/yr|nm|aa?|å|angstroms?|h:m:s|vac(uum)?|air"
 UNIT = re.compile(rf"(?i)[\[(]?({UNITS})[\])]?")
@@ -45,6 +44,8 @@ class Layout:
 
 
 def read_text(path: Path, most_lines: int) -> str:
+    from bs4.dammit import UnicodeDammit
+
     decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252", "latin-1"])
     if "\0" in (text := decoded.unicode_markup or "\0"):
         raise BadInputError("is neither text nor a format that fibrecat reads")
@@ -144,23 +145,57 @@ def _separator(lines: list[str]) -> str:
     return next((s for s in SEPARATORS if 2 * sum(s in line for line in lines) > len(lines)), ",")
 
 
-def read_cells(text: str, layout: Layout, columns: Iterable[int]) -> Iterator[pd.DataFrame]:
+def read_cells(text: str, layout: Layout, places: Iterable[int]) -> Iterator[pd.DataFrame]:
     """Some columns as text, by position, in parts. They are indexed by line number."""
+    columns = sorted(places)
     content = re.sub(r"(?m)^[ \t]*#.*$", "", text).encode() if "#" in text else text.encode()
     with parsing("a text table"):
-        for cells in pd.read_csv(
-            BytesIO(content),
-            sep=r"\s+" if layout.separator == " " else layout.separator,
-            header=None,
-            names=range(max(layout.width, len(layout.names))),
-            index_col=False,
-            skiprows=layout.first,
-            usecols=list(columns),
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            chunksize=ROWS_AT_A_TIME,
-        ):
+        for cells in _regular(content, layout, columns) or _any(content, layout, columns):
             cells.index += layout.first + 1
-            yield cells[(cells.to_numpy() != "").any(axis=1)]
+            doubtful = cells[cells.iloc[:, 0] == ""]
+            yield cells.drop(doubtful.index[(doubtful.to_numpy() == "").all(axis=1)])
+
+
+def _any(content: bytes, layout: Layout, columns: list[int]) -> Iterable[pd.DataFrame]:
+    return pd.read_csv(  # type: ignore[no-any-return]
+        BytesIO(content),
+        sep=r"\s+" if layout.separator == " " else layout.separator,
+        header=None,
+        names=range(max(layout.width, len(layout.names))),
+        index_col=False,
+        skiprows=layout.first,
+        usecols=columns,
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        chunksize=ROWS_AT_A_TIME,
+    )
+
+
+def _regular(content: bytes, layout: Layout, columns: list[int]) -> list[pd.DataFrame] | None:
+    """A large table as programs write them, with equal rows and no padding, in a fifth the time."""
+    separator = layout.separator
+    if len(content) < LARGE_BYTES or separator == " " or len(layout.names) > layout.width:
+        return None
+    if f"{separator} ".encode() in content or b"\n " in content:
+        return None
+    import pyarrow
+    from pyarrow import csv as arrow
+
+    names = [str(place) for place in range(layout.width)]
+    try:
+        table = arrow.read_csv(
+            pyarrow.BufferReader(content),
+            arrow.ReadOptions(skip_rows=layout.first, column_names=names, use_threads=False),
+            arrow.ParseOptions(
+                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+            ),
+            arrow.ConvertOptions(
+                column_types=dict.fromkeys(names, pyarrow.large_string()),
+                include_columns=[names[place] for place in columns],
+            ),
+        )
+    except pyarrow.ArrowInvalid:  # rows of several lengths
+        return None
+    return [pd.DataFrame({i: pd.arrays.ArrowStringArray(table[names[i]]) for i in columns})]

@@ -1,18 +1,36 @@
 """Values from FITS headers, whatever state their cards are in."""
 
 import math
-from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 Header = Mapping[str, Any]
-"""A FITS header, a plain mapping of keywords, or several of them `merged`."""
+"""A FITS header, a plain mapping of keywords, or several of them `Merged`."""
 
 
-def merged(*headers: Any) -> Header:
-    """The first that has a keyword gives its value."""
-    return ChainMap(*headers)
+class Merged(Mapping[str, Any]):
+    """Several headers, of which the first that has a keyword gives its value."""
+
+    def __init__(self, *headers: Any) -> None:
+        self.parts = list({id(header): header for header in headers}.values())
+        # Most keywords that are asked for are absent, which Astropy is slow to find out.
+        self._keywords = {str(key).upper() for part in self.parts for key in part}
+
+    def __contains__(self, key: object) -> bool:
+        return str(key).upper() in self._keywords and any(key in part for part in self.parts)
+
+    def __getitem__(self, key: str) -> Any:
+        for part in self.parts:
+            if key in part:
+                return part[key]
+        raise KeyError(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys(key for part in self.parts for key in part))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 def value(header: Header, key: str) -> Any:
@@ -36,15 +54,15 @@ def number(header: Header, *keys: str) -> float | None:
 
 
 def comment(header: Any, key: str) -> str:
-    if isinstance(header, ChainMap):
-        return next((comment(part, key) for part in header.maps if key in part), "")
+    if isinstance(header, Merged):
+        return next((comment(part, key) for part in header.parts if key in part), "")
     has_one = hasattr(header, "comments") and value(header, key) is not None
     return str(header.comments[key]) if has_one else ""
 
 
 def remarks(header: Any) -> str:
     """All COMMENT and HISTORY cards, a line each."""
-    if isinstance(header, ChainMap):
-        return "\n".join(map(remarks, header.maps))
+    if isinstance(header, Merged):
+        return "\n".join(map(remarks, header.parts))
     found = (value(header, key) or () for key in ("COMMENT", "HISTORY"))
     return "\n".join(c if isinstance(c, str) else "\n".join(map(str, c)) for c in found)

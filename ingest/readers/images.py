@@ -70,10 +70,10 @@ def _from_group(images: list[Any], hdus: Any) -> Contents | None:
         return None
     if image is None or others[0] is hdus[0]:
         image = others[0]
-    header = headers.merged(hdus[0].header, image.header)
+    header = headers.Merged(hdus[0].header, image.header)
     if "Fibinfo" in hdus:  # Gaia-ESO's header points at the field's centre, not at the star
         star = {key: hdus["Fibinfo"].data[key][0] for key in ("RA", "DEC", "CNAME")}
-        header = headers.merged(star, header)
+        header = headers.Merged(star, header)
     long_axes = [n for n, size in enumerate(reversed(image.shape), 1) if size > 1]
     axis = long_axes[0] if len(long_axes) == 1 else 1
     scale = _scale(image, images, wavelengths, axis, hdus)

@@ -50,7 +50,7 @@ def _sampled(wavelength: Floats, flux: Floats, lines: Floats, velocities: Floats
 
 def _covered(wavelength: Floats, lines: Floats, reach_kms: float) -> Floats:
     """The lines that have pixels on both sides, near and far."""
-    edges = lines[:, None] * (1 + np.linspace(-reach_kms, reach_kms, 5) / C_KMS)
+    edges = lines[:, None] * (1 + np.array([-1, -0.5, 0, 0.5, 1]) * reach_kms / C_KMS)
     return np.asarray(lines[(np.diff(np.searchsorted(wavelength, edges)) > 0).all(axis=1)])
 
 

@@ -15,8 +15,27 @@ def to_text(cells: "pd.Series[object]") -> "pd.Series[str]":
     return cells.astype("string").map(as_text, na_action="ignore").astype("string")
 
 
+def _plain_numbers(cells: "pd.Series[str]") -> "pd.Series[float] | None":
+    """From Arrow's text, without a Python object for each cell. None if any needs a closer look."""
+    if not isinstance(cells.array, pd.arrays.ArrowStringArray):
+        return None
+    import pyarrow
+
+    is_null = cells.isin(NULL_WORDS)
+    try:
+        numbers = pyarrow.array(cells.mask(is_null) if is_null.any() else cells).cast(
+            pyarrow.float64()
+        )
+    except pyarrow.ArrowInvalid:
+        return None
+    return pd.Series(numbers.to_numpy(zero_copy_only=False), cells.index)
+
+
 def to_numbers(cells: "pd.Series[str]", name: str) -> "pd.Series[float]":
     """`cells` are indexed by line number."""
+    if (numbers := _plain_numbers(cells)) is not None:
+        return numbers
+    cells = cells.astype(object).where(cells.notna(), "")
     try:
         return cells.astype(float)
     except ValueError:

@@ -3,7 +3,6 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import binary_opening
 
 from fibrecat.core.arrays import Floats, Mask
 from fibrecat.core.errors import BadInputError
@@ -37,8 +36,10 @@ def tidy_pixels(
         pixels = pixels[:, placed]
     if pixels.shape[1] < MIN_PIXELS:
         raise BadInputError(f"has only {pixels.shape[1]} pixels with a wavelength")
-    pixels[0] *= _to_angstrom(pixels[0])
-    pixels[1:, ~_usable(*pixels[1:])] = np.nan
+    if (factor := _to_angstrom(pixels[0])) != 1:
+        pixels[0] *= factor
+    if not (usable := _usable(pixels[1], pixels[2])).all():
+        pixels[1:, ~usable] = np.nan
     if (pixels[0, 1:] <= pixels[0, :-1]).any():
         pixels = _average_repeats(_in_order(pixels))
     wavelength, flux, error = pixels
@@ -63,6 +64,8 @@ def _usable(flux: Floats, error: Floats) -> Mask:
         good &= stated
     repeats = (flux[1:] == flux[:-1]) & good[1:]
     if np.count_nonzero(repeats) >= FILL_RUN:
+        from scipy.ndimage import binary_opening
+
         run = binary_opening(np.r_[False, repeats], np.ones(FILL_RUN))
         good &= ~(run | np.roll(run, -1))
     return np.asarray(good)

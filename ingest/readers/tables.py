@@ -141,9 +141,11 @@ def _parts(
 
 def releases_in(cells: "pd.Series[Any]") -> "pd.Series[str]":
     """The release of each cell that starts as "Gaia DR2 …" does."""
-    starts = cells.astype("string").str[:12].str.replace(r"(?<=\d\W)\d+$|^\d+$", "", regex=True)
+    text = cells.astype("string[pyarrow]")
+    starts = text[~text.str.isdigit().fillna(True)].str[:12]
+    starts = starts.str.replace(r"(\d\W)\d+$", r"\1", regex=True)
     known = {start: release_in(start) for start in starts.dropna().unique()}
-    return starts.map(known).astype("string")
+    return starts.map(known).astype("string").reindex(cells.index)
 
 
 def _summary_rows(cells: Cells, places: Collection[int]) -> "pd.Index[int]":

@@ -54,7 +54,7 @@ def contents_of(spectrum: Any) -> Contents:
     medium = Medium.VACUUM if is_vacuum_unit(str(axis.unit)) else axis_medium(header, 1)
     with parsing("a spectrum with wavelengths"):
         pixels = pixels_of(spectrum)
-    contents = Contents(headers.merged(said, header), 1, lambda _: pixels, medium=medium)
+    contents = Contents(headers.Merged(said, header), 1, lambda _: pixels, medium=medium)
     if not (ours := dict(spectrum.meta.get("fibrecat") or {})):
         return contents
     # What may have changed since, or was never known, is worked out afresh.
