@@ -10,6 +10,18 @@ from fibrecat.core import virus
 from fibrecat.core.wavelengths import C_KMS
 from fibrecat.ingest.readers.spectra import read_spectrum
 
+LOW, HIGH, STARS = 120_571, 6_941, 98_736
+SPANS = {
+    "ra": (0, 30),
+    "dec": (18, 22),
+    "parallax": (0.1, 2),
+    "parallax_error": (0.02, 0.2),
+    "pmra": (-30, 30),
+    "pmdec": (-30, 30),
+    "phot_g_mean_mag": (15, 20),
+    "bp_rp": (0.5, 2),
+}
+
 
 def write_spectrum_table(path, count, seed, stars=None):
     """MILES stars as VIRUS would see them, at S/N 3 to 100. `stars` has their ids and positions."""
@@ -47,3 +59,15 @@ def write_flames_spectra(folder, count):
         cards = {"CRVAL1": wavelength[0] * factor, "CDELT1": 0.0232 * factor, "SPEC_RES": 47_000}
         cards |= {"SPECSYS": "HELIOCEN", "INSTRUME": "UVES"}
         fits.PrimaryHDU(noisy.astype("f4"), fits.Header(cards)).writeto(folder / f"{i}.fits")
+
+
+def write_inputs(folder, fraction):
+    """A survey of this fraction of the papers' size."""
+    rng, stars, low = np.random.default_rng(0), int(STARS * fraction), int(LOW * fraction)
+    gaia = pd.DataFrame({name: rng.uniform(*span, 10 * stars) for name, span in SPANS.items()})
+    gaia.insert(0, "source_id", gaia.index + 1)
+    gaia.to_csv(folder / "gaia.csv", index=False)
+    gaia[: stars // 10].to_csv(folder / "targets.csv", index=False)
+    truth = write_spectrum_table(folder / "low.fits", low, 0, gaia.iloc[np.arange(low) % stars])
+    truth[::10].to_csv(folder / "labels.csv", index=False)
+    write_flames_spectra(folder / "uves", int(HIGH * fraction))

@@ -2,8 +2,11 @@
 
 from contextlib import chdir
 
+import astropy.units as u
 import numpy as np
+from astropy.coordinates import SkyCoord
 
+import fibrecat
 from benchmarks.harness import seconds
 from fibrecat.db.queue import Claimant
 from tests.harness import cookbook
@@ -12,6 +15,7 @@ LOOK_UPS = {
     "cone": "SELECT * FROM vac.cone(1, 20, 120)",
     "id": "SELECT * FROM vac.stars WHERE source_id = 77",
 }
+TARGETS = 10_000
 
 
 def milliseconds(action):
@@ -40,3 +44,24 @@ def time_cookbook(catalogue):
         else:
             with chdir(catalogue.folder):
                 print(f"{title}: {seconds(lambda c=code: exec(c, {'URL': url})):.2f} s")
+
+
+def time_python(survey, release):
+    for name in ("low.fits", "uves/0.fits"):
+        spectrum = fibrecat.read(survey.folder / name)[0]
+        print(f"fit, {spectrum.resolution}:", milliseconds(lambda s=spectrum: fibrecat.fit(s)))
+    with fibrecat.Catalogue(home=survey.folder) as catalogue:
+        spent = seconds(lambda: catalogue.query("TABLE vac.stars"))
+        stars = catalogue.query("SELECT source_id, ra, dec FROM vac.stars")
+        print(f"query, {len(stars)} whole stars: {spent:.2f} s")
+        rows = np.random.default_rng(0).choice(len(stars), TARGETS)
+        targets = SkyCoord(stars["ra"][rows], stars["dec"][rows])
+        calls = {
+            f"crossmatch, {TARGETS} targets": lambda: catalogue.crossmatch(targets, 1),
+            "the same in a release": lambda: catalogue.crossmatch(targets, 1, release=release),
+            "cone": lambda: catalogue.cone(targets[0], 2 * u.arcmin),
+            "spectra": lambda: catalogue.spectra(stars["source_id"][0]),
+            "stored model": lambda: catalogue.fit(1).model,
+        }
+        for name, call in calls.items():
+            print(f"{name}:", milliseconds(call))

@@ -1,29 +1,22 @@
-"""Every command on a small survey, at the papers' size, and with ten times as many rows.
+"""Every command, recipe and Python call, on a survey of any size.
 
-The last needs 60 GB of scratch space.
+The arguments are the size, as a fraction of the papers', and then "ten" to go on with ten times as
+many rows. At the papers' size, that needs 60 GB of scratch space.
 """
 
 import shutil
+import sys
 
 import numpy as np
-import pandas as pd
 
+import fibrecat
 from benchmarks.harness import DATA, scratch
-from benchmarks.inputs import write_flames_spectra, write_spectrum_table
-from benchmarks.queries import time_cookbook, time_look_ups
+from benchmarks.inputs import write_inputs
+from benchmarks.queries import time_cookbook, time_look_ups, time_python
 from benchmarks.speed import exports
+from tests.surveys import compress, write_image
 
-LOW, HIGH, STARS = 120_571, 6_941, 98_736
-SPANS = {
-    "ra": (0, 30),
-    "dec": (18, 22),
-    "parallax": (0.1, 2),
-    "parallax_error": (0.02, 0.2),
-    "pmra": (-30, 30),
-    "pmdec": (-30, 30),
-    "phot_g_mean_mag": (15, 20),
-    "bp_rp": (0.5, 2),
-}
+NOISY_COPIES = 336
 SPECTRUM, SOURCE = (f"{key} = {key} + k * 10000000" for key in ("spectrum_id", "source_id"))
 # How the k-th copy of each row differs. Pixels of UVES spectra are not copied.
 COPIES = {
@@ -36,23 +29,13 @@ COPIES = {
     "abundances": SPECTRUM,
     "candidates": SPECTRUM,
     "stars": SOURCE,
+    "shown_stars": f"{SOURCE}, ra = ra + k * 30",
 }
 
 
 def time_commands(catalogue, *commands, **settings):
     for command in commands:
         print(f"{command}: {catalogue.run(*command.split(), **settings)}", flush=True)
-
-
-def write_inputs(folder, fraction, high=True):
-    rng, stars, low = np.random.default_rng(0), int(STARS * fraction), int(LOW * fraction)
-    gaia = pd.DataFrame({name: rng.uniform(*span, 10 * stars) for name, span in SPANS.items()})
-    gaia.insert(0, "source_id", gaia.index + 1)
-    gaia.to_csv(folder / "gaia.csv", index=False)
-    gaia[: stars // 10].to_csv(folder / "targets.csv", index=False)
-    truth = write_spectrum_table(folder / "low.fits", low, 0, gaia.iloc[np.arange(low) % stars])
-    truth[::10].to_csv(folder / "labels.csv", index=False)
-    write_flames_spectra(folder / "uves", int(HIGH * fraction * high))
 
 
 def time_ingest_and_work(catalogue):
@@ -62,7 +45,6 @@ def time_ingest_and_work(catalogue):
         "db upgrade",
         "ingest gaia gaia.csv",
         "ingest spectra low.fits",
-        "ingest uves uves",
         "ingest uves uves",
         "ingest labels labels.csv --survey MILES",
         "work rv",
@@ -76,11 +58,34 @@ def time_ingest_and_work(catalogue):
     time_commands(catalogue, "work rv --trial", rv__method="ccf")
 
 
+def time_nothing_new(catalogue):
+    """What cron runs on most nights."""
+    print("With nothing new:")
+    ingests = "ingest gaia gaia.csv", "ingest spectra low.fits", "ingest uves uves"
+    time_commands(catalogue, *ingests, "work", "status")
+
+
+def time_corrections(catalogue):
+    compress(catalogue.folder / "uves/1.fits")
+    print("ingest, one file compressed:", catalogue.run("ingest", "uves", "uves"))
+    for name in ("uves/0.fits", "low.fits"):
+        time_commands(catalogue, f"withdraw {name} --reason trial", f"reinstate {name}")
+    time_commands(catalogue, "withdraw --spectrum 7 --reason trial", "work")
+
+
+def time_noisy_copies(catalogue):
+    (spectrum,), rng = fibrecat.read(catalogue.folder / "uves/0.fits"), np.random.default_rng(0)
+    exposure = {"OBJECT": "one", "MJD-OBS": 57000.25, "SPECSYS": "HELIOCEN"}
+    for i in range(NOISY_COPIES):
+        flux = spectrum.flux * rng.normal(1, 0.02, len(spectrum.flux))
+        copy = fibrecat.Spectrum(**vars(spectrum) | {"flux": flux})
+        write_image(catalogue.folder / f"copies/{i}.fits", copy, **exposure)
+    time_commands(catalogue, "ingest uves copies --medium=air")
+
+
 def time_publishing(catalogue, release, earlier):
     time_commands(
         catalogue,
-        "status",
-        "work",
         "retry",
         "versions list",
         "versions adopt 1",
@@ -129,30 +134,29 @@ def multiply(catalogue):
         connection.execute("VACUUM ANALYZE")
 
 
-def time_survey(catalogue, fraction):
-    print(f"\n{fraction:g} of the papers' size")
-    write_inputs(catalogue.folder, fraction)
-    time_ingest_and_work(catalogue)
-    catalogue.run("release", "create", "first")
-    time_publishing(catalogue, "second", "first")
-    time_copying_pixels(catalogue, "second")
-
-
 def time_ten_times(catalogue):
-    print("\nTen times the rows")
+    print("Ten times the rows:")
     multiply(catalogue)
     time_commands(catalogue, "work candidates --remap")
+    time_nothing_new(catalogue)
     time_publishing(catalogue, "third", "second")
     exports(catalogue, "third")
 
 
-def main():
+def main(fraction=0.12, more=None):
     with scratch() as catalogue:
-        time_survey(catalogue, 0.01)
-    with scratch() as catalogue:
-        time_survey(catalogue, 1)
-        time_ten_times(catalogue)
+        write_inputs(catalogue.folder, float(fraction))
+        time_ingest_and_work(catalogue)
+        time_nothing_new(catalogue)
+        catalogue.run("release", "create", "first")
+        time_python(catalogue, "first")
+        time_corrections(catalogue)
+        time_publishing(catalogue, "second", "first")
+        time_copying_pixels(catalogue, "second")
+        if more == "ten":
+            time_ten_times(catalogue)
+        time_noisy_copies(catalogue)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -46,7 +46,9 @@ def low_resolution():
         write_spectrum_table(catalogue.folder / "table.fits", SPECTRA, seed=2)
         catalogue.run("fit", "warm.fits")  # Numba compiles once for each installation
         print("ingest spectra:", catalogue.run("ingest", "spectra", "table.fits"))
-        rv, candidates = (catalogue.run("work", name, "--jobs", 1) for name in ("rv", "candidates"))
+        rv = catalogue.run("work", "rv", "--jobs", 1)
+        catalogue.run("work", "candidates", "--trial", candidates__seed=1)  # which compiles more
+        candidates = catalogue.run("work", "candidates")
         rows = catalogue.table(
             """SELECT spectrum_id, shift, x, y
                FROM vac.candidates JOIN vac.radial_velocities USING (spectrum_id)"""
@@ -59,7 +61,7 @@ def low_resolution():
     rest = rest_frame(spectra, rows["shift"].to_numpy(), CandidatesSettings())
     features, maps = model_basis(load_model()).project(rest), [rows[["x", "y"]].to_numpy()]
     peer = seconds(lambda: maps.append(TSNE(random_state=0).fit(features)))
-    ratio = peer / candidates.seconds
+    ratio = peer / candidates.cpu_seconds  # for a map uses a second thread
     print(f"work candidates: {candidates}; openTSNE {peer:.1f} s; {ratio:.1f} times")
     ours, theirs = (neighbours_kept(features, points) for points in maps)
     print(f"neighbours kept: {ours:.2f}; by openTSNE {theirs:.2f}")
@@ -120,6 +122,7 @@ def high_resolution(count=200):
     with scratch() as catalogue:
         write_flames_spectra(catalogue.folder / "uves", count)
         print("ingest uves:", catalogue.run("ingest", "uves", "uves", "--jobs", 1))
+        catalogue.run("fit", "uves/0.fits")
         ours = catalogue.run("work", "uves", "--jobs", 1)
     peer = pysme_seconds()
     ratio = peer * count / ours.seconds
