@@ -32,6 +32,7 @@ FLOORS = {
     "cool": {"teff": 90, "logg": 0.15, "feh": 0.15, "vmic": 0.25, "mg_fe": 0.08, "ca_fe": 0.08},
     "giant": {"teff": 60, "logg": 0.18, "feh": 0.07, "vmic": 0.15, "mg_fe": 0.08, "ca_fe": 0.08},
     "halo": {"teff": 110, "logg": 0.22, "feh": 0.1, "vmic": 0.25, "mg_fe": 0.08, "ca_fe": 0.08},
+    "extreme": {"teff": 200, "logg": 0.35, "feh": 0.16, "vmic": 0.3, "mg_fe": 0.1, "ca_fe": 0.1},
 }
 CORRELATED_PIXELS = 1.2  # the model's errors are shared by neighbours, which widens the formal ones
 VELOCITY_FLOOR = 0.35  # convective and gravitational shifts
@@ -144,6 +145,7 @@ def _floors(state: State, covered: float) -> Floats:
         "cool": np.interp(state["teff"], [4200, 5000], [1, 0]) * (state["logg"] > 3.7),
         "giant": np.interp(state["logg"], [3.0, 3.7], [1, 0]),
         "halo": np.interp(state["feh"], [-1.5, -0.4], [1, 0]),
+        "extreme": np.interp(state["feh"], [-3.0, -2.4], [1, 0]),
     }
     floors = [share * vector(FLOORS[kind], otherwise=0) for kind, share in shares.items()]
     return np.asarray(np.max(floors, axis=0) * max(covered, 0.05) ** -0.2)
