@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fibrecat.api.arguments import PathLike, as_path, as_paths
 from fibrecat.core.errors import UsageError, naming
 
 if TYPE_CHECKING:
@@ -12,8 +13,6 @@ if TYPE_CHECKING:
     from fibrecat.analysis.synthesis.highres_build import RealStars
     from fibrecat.core.settings import Settings
     from fibrecat.core.spectrum import Spectrum
-
-PathLike = str | Path
 
 
 def describe_models(settings: "Settings | None" = None) -> dict[str, dict[str, Any]]:
@@ -38,9 +37,9 @@ def build_galaxy(
     from fibrecat.analysis.stars.galaxy_build import cells_of, dust_of, mended_mist
     from fibrecat.ingest.readers.galaxy import read_dust, read_points
 
-    points, reddening = read_points(Path(isochrones)), read_dust(Path(dust))
+    points, reddening = read_points(as_path(isochrones)), read_dust(as_path(dust))
     cells = cells_of(mended_mist(points) if mend_mist else points)
-    save_galaxy(Path(out), cells, dust_of(reddening), [Path(isochrones), Path(dust)])
+    save_galaxy(as_path(out), cells, dust_of(reddening), [as_path(isochrones), as_path(dust)])
 
 
 def build_models(
@@ -81,19 +80,19 @@ def build_models(
         raise UsageError("Give --lowres-atmospheres or --highres-atmospheres.")
     if standards and not sun:
         raise UsageError("--standard needs --sun.")
-    folder = Path(cache or user_cache_path("fibrecat") / "syntheses")
-    lists, departures = _paths(lines), Path(nlte) if nlte else None
+    folder = as_path(cache or user_cache_path("fibrecat") / "syntheses")
+    lists, departures = as_paths(lines), as_path(nlte) if nlte else None
     build = Build(
         Workshop(folder, Pool(jobs, scheduler)), read_line_lists(lists), lists, departures, stars
     )
     if lowres_atmospheres:
         _low_resolution(
-            build, Path(lowres_atmospheres), library, library_fwhm, library_labels, Path(out)
+            build, as_path(lowres_atmospheres), library, library_fwhm, library_labels, as_path(out)
         )
     if highres_atmospheres:
-        real = _real_stars(sun, standards or {}, _paths(examples))
+        real = _real_stars(sun, standards or {}, as_paths(examples))
         build_high_resolution(
-            build, _paths(highres_atmospheres), _paths(corrections), real, Path(out)
+            build, as_paths(highres_atmospheres), as_paths(corrections), real, as_path(out)
         )
 
 
@@ -112,11 +111,11 @@ def _low_resolution(
     real, files = None, []
     if library:
         real = Library(
-            *read_library(Path(library)),
+            *read_library(as_path(library)),
             fwhm,
-            read_precise_labels(Path(labels)) if labels else None,
+            read_precise_labels(as_path(labels)) if labels else None,
         )
-        files = _paths([library, Path(library).with_suffix(".csv"), *filter(None, [labels])])
+        files = as_paths([library, as_path(library).with_suffix(".csv"), *filter(None, [labels])])
     build_low_resolution(build, atmospheres, real, files, out)
 
 
@@ -128,16 +127,12 @@ def _real_stars(
     from fibrecat.analysis.synthesis.highres_build import RealStars
     from fibrecat.ingest.readers.files import SPECTRUM_SUFFIXES, find_files, has_suffix
 
-    known = {Path(sun): SUN} if sun else {}
+    known = {as_path(sun): SUN} if sun else {}
     for file, (teff, logg, feh, vmic) in others.items():
-        known[Path(file)] = replace(Star.typical(teff, logg, feh), vmic=vmic)
+        known[as_path(file)] = replace(Star.typical(teff, logg, feh), vmic=vmic)
     standards = [Standard(_read(path), star) for path, star in known.items()]
     files = find_files(examples, lambda path: has_suffix(path, SPECTRUM_SUFFIXES))
     return RealStars(standards, list(map(_read, files)), [*known, *files])
-
-
-def _paths(names: Sequence[PathLike]) -> list[Path]:
-    return [Path(name) for name in names]
 
 
 def _read(path: Path) -> "Spectrum":

@@ -77,7 +77,10 @@ class Querying(Base):
         if not usable:
             raise UsageError(f"{source_id} has no unflagged spectrum in a known frame.")
         usable.sort(key=lambda s: (s.resolution == "high", s.snr), reverse=True)
-        alike = [s for s in usable if s.instrument == usable[0].instrument]
+        best = usable[0]
+        alike = [
+            s for s in usable if (s.instrument, s.resolution) == (best.instrument, best.resolution)
+        ]
         return coadd(alike, [s.barycorr or 0.0 for s in alike])
 
     def fit(self, spectrum_id: int, *, release: str = "vac") -> "Fit":
