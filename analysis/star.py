@@ -1,17 +1,14 @@
 """A star's parameters, and the relations that stand in for those that are not fitted."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 LABELS = ("teff", "logg", "feh", "vmic", "mg_fe", "ca_fe")
 ALPHA_ELEMENTS = ("O", "Ne", "Si", "S", "Ar", "Ti")
-SOLAR_ABUNDANCES = {
-    "Li": 1.05,
-    "Mg": 7.53,
-    "Al": 6.37,
-    "Fe": 7.45,
-}  # A(X) of Grevesse et al. (2007)
+# A(X) of Grevesse et al. (2007)
+SOLAR_ABUNDANCES = {"Li": 1.05, "Mg": 7.53, "Al": 6.37, "Fe": 7.45}
 
 
 @dataclass(frozen=True)
@@ -69,6 +66,11 @@ class Star:
 
 
 SUN = Star(teff=5772.0, logg=4.438, feh=0.0, vmic=1.0)
+
+
+def alpha_as_metals(alpha_fe: Any) -> Any:
+    """What a solar mixture adds to [Fe/H] to have as many electron donors (Salaris et al. 1993)."""
+    return np.log10(0.638 * 10**alpha_fe + 0.362)
 
 
 def _is_cool_dwarf(teff: float, logg: float) -> bool:

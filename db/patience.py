@@ -1,4 +1,4 @@
-"""Riding out a restart of the server."""
+"""Riding out a restart of the server, or a deadlock with another job."""
 
 import time
 from collections.abc import Callable
@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 
 def patiently(database: Database, seconds: float, action: Callable[[Connection], Result]) -> Result:
-    """Run `action` on a new connection, and again whenever that is lost.
+    """Run `action` on a new connection, and again whenever that is lost or loses a deadlock.
 
     Gives up once the server has been out of reach for `seconds`.
     """
@@ -28,6 +28,8 @@ def patiently(database: Database, seconds: float, action: Callable[[Connection],
             continue
         try:
             return action(connection)
+        except psycopg.errors.DeadlockDetected:
+            continue
         except psycopg.OperationalError:
             if not connection.broken:
                 raise

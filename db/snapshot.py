@@ -10,11 +10,11 @@ from psycopg.types.json import Jsonb
 
 from fibrecat.core import virus
 from fibrecat.core.errors import FibrecatError, UsageError
-from fibrecat.db import versions
 from fibrecat.db.bulk import copy_in
 from fibrecat.db.connection import Connection, scalar
 from fibrecat.db.glossary import RELATIONS
 from fibrecat.db.members import share_schema
+from fibrecat.db.readiness import count_unfinished, refuse_unfinished
 from fibrecat.db.releases import Release, find_release
 from fibrecat.db.statements import statement
 from fibrecat.db.status import Known
@@ -113,9 +113,9 @@ def create_release(
         first, *rest = dict.fromkeys([*_CONDITIONS, *(r for r in RELATIONS if RELATIONS[r].key)])
         if not (count := _copy(connection, name, first, selection)):
             raise FibrecatError("There are no spectra to release.")
-        unfinished = {a.name: _unfinished(connection, name, a) for a in analyses}
+        unfinished = {a.name: count_unfinished(connection, name, a) for a in analyses}
         if not allow_pending:
-            _refuse(unfinished)
+            refuse_unfinished(unfinished)
         if selection.is_limited and (partial := _partial_stars(connection, name)):
             analyse_stars(connection, name, partial)
         for relation in rest:
@@ -142,43 +142,6 @@ def _partial_stars(connection: Connection, name: str) -> list[int]:
            EXCEPT SELECT source_id FROM pg_temp.stars ORDER BY 1"""
     )
     return [row[0] for row in connection.execute(query.format(sql.Identifier(name, "spectra")))]
-
-
-def _unfinished(connection: Connection, name: str, analysis: Known) -> tuple[int, int]:
-    """How many of the release's own units are pending, and how many failed if that is too many."""
-    version = versions.current(connection, analysis.name)
-    query = sql.SQL(
-        """WITH units AS MATERIALIZED (
-               SELECT DISTINCT {key} AS unit_id FROM {spectra}
-               WHERE {key} IS NOT NULL AND resolution = coalesce(%(resolution)s, resolution)
-           ), pending AS (
-               TABLE units INTERSECT SELECT unit_id FROM store.queue WHERE version = %(version)s
-           ), failed AS (
-               TABLE units INTERSECT SELECT unit_id FROM store.failures WHERE version = %(version)s)
-           SELECT (SELECT count(*) FROM units), (SELECT count(*) FROM pending),
-                  (SELECT count(*) FROM failed)"""
-    ).format(key=sql.Identifier(analysis.unit.key), spectra=sql.Identifier(name, "spectra"))
-    values = {"resolution": analysis.resolution and analysis.resolution.value, "version": version}
-    ((total, pending, failed),) = connection.execute(query, values)
-    if version is None or analysis.is_outdated(connection, version):
-        return total, 0
-    return pending, failed if versions.is_too_many(failed, total) else 0
-
-
-def _refuse(unfinished: dict[str, tuple[int, int]]) -> None:
-    pending, failed = (
-        ", ".join(f"{counts[i]} for {name}" for name, counts in unfinished.items() if counts[i])
-        for i in (0, 1)
-    )
-    if pending:
-        raise FibrecatError(
-            f"Work is pending: {pending}. Run `fibrecat work`, or use --allow-pending."
-        )
-    if failed:
-        raise FibrecatError(
-            f"Too many spectra have failed: {failed}. Mend and `retry` them, or `withdraw` them, "
-            "or adopt another version, or use --allow-pending."
-        )
 
 
 def _copy(connection: Connection, name: str, relation: str, selection: Selection) -> int:

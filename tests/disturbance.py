@@ -86,14 +86,11 @@ def fitted_stars(catalogue, count, first_ra):
         catalogue.run(*command.split())
 
 
-def assert_stars_whole(catalogue, count):
+def assert_stars_whole(catalogue, count, visits=2):
     """They equal those of an undisturbed run, which this makes."""
     query = "TABLE vac.stars ORDER BY source_id"
     disturbed = catalogue.table(query).drop(columns="version")
     assert catalogue.count("store.queue") == catalogue.count("store.failures") == 0
-    assert (catalogue.count("store.stars"), catalogue.count("vac.star_spectra")) == (
-        count,
-        2 * count,
-    )
+    assert catalogue.count("store.stars") == catalogue.count("vac.star_spectra") / visits == count
     catalogue.run("work", "stars", "-j1", candidates__threshold=0.650001)
     pd.testing.assert_frame_equal(disturbed, catalogue.table(query).drop(columns="version"))

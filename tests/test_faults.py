@@ -9,6 +9,8 @@ import time
 from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
+
 from fibrecat.db.embedded import EmbeddedServer
 from tests.disturbance import (
     CLAIMED,
@@ -98,6 +100,27 @@ def test_stars_outlive_killed_workers_and_one_that_raises_stays_provisional(cata
     catalogue.run("retry")
     catalogue.run("work", "stars")
     assert_stars_whole(catalogue, 120)
+
+
+def test_jobs_that_overlap_on_the_same_stars_leave_them_as_one_job_would(catalogue, undisturbed):
+    fitted_stars(catalogue, 60, first_ra=10)
+    small = undisturbed.environment | {"PAUSE": "0", "BATCH": "7"}
+    follow = "--follow", "-j1"
+    jobs = [
+        catalogue.start("work", name, *follow, environment=small, work__poll_s=0.05)
+        for name in ("rv", "rv", "stars")
+    ]
+    try:
+        for seed in (3, 4, 5):
+            ids = np.random.default_rng(seed).permutation(101 + np.arange(60))
+            write_random_table(catalogue.folder / f"{seed}.fits", 60, seed, source_id=ids)
+            catalogue.run("ingest", "spectra", f"{seed}.fits")
+        wait_until(lambda: not catalogue.count("store.queue"))
+        assert [job.poll() for job in jobs] == [None] * 3
+    finally:
+        for job in jobs:
+            kill(job)
+    assert_stars_whole(catalogue, 60, visits=5)
 
 
 def test_ctrl_c_and_sigterm_stop_quietly_and_leave_no_worker_behind(catalogue, undisturbed):

@@ -7,6 +7,8 @@ from dataclasses import replace
 import erfa
 import numpy as np
 
+from fibrecat.analysis.rv.labels import usual_alpha
+from fibrecat.analysis.star import alpha_as_metals
 from fibrecat.analysis.stars.galaxy import Galaxy
 from fibrecat.analysis.stars.parallaxes import Parallax, true_parallaxes
 from fibrecat.analysis.stars.posterior import Evidence, Posterior, posteriors
@@ -82,11 +84,10 @@ def _solved(star: StarResult, parallax: Parallax, found: Posterior | None) -> St
 
 
 def _metals(star: StarResult) -> tuple[float, float]:
-    """That of the solar-scaled isochrone that matches (Salaris et al. 1993), with its error."""
+    """That of the solar-scaled isochrone that matches, with its error."""
     if star.feh is None:
         return UNKNOWN_METALS
-    usual = min(max(-0.3 * star.feh, 0.0), 0.35)
-    alpha = usual if star.alpha_fe is None else star.alpha_fe
-    metals = star.feh + math.log10(0.638 * 10**alpha + 0.362)
+    alpha_fe = usual_alpha(star.feh) if star.alpha_fe is None else star.alpha_fe
+    metals = star.feh + float(alpha_as_metals(alpha_fe))
     # Isochrones are further apart at the poor end, where they also differ less.
     return metals, math.hypot(star.feh_err or LIMIT_ERROR, 0.15 * (metals < -2))

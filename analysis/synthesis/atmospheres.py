@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import RBFInterpolator
 
-from fibrecat.analysis.star import Star
+from fibrecat.analysis.star import Star, alpha_as_metals
 from fibrecat.analysis.synthesis.text import read_text
 from fibrecat.core.arrays import Floats
 from fibrecat.core.errors import BadInputError, naming, parsing
@@ -33,8 +33,7 @@ Model = tuple[list[float], list[Floats]]  # its place in the grid, and the colum
 
 
 def _equivalent(feh: Floats, alpha_fe: Floats) -> Floats:
-    """The metallicity of a solar mixture with as many electron donors (Salaris et al. 1993)."""
-    return np.asarray(feh + np.log10(0.638 * 10**alpha_fe + 0.362))
+    return np.asarray(feh + alpha_as_metals(alpha_fe))
 
 
 class AtmosphereGrid:

@@ -33,6 +33,8 @@ FLOOR, PER_DEPTH, PER_CORE, CORE_BELOW = 0.004, 0.01, 0.25, 0.5
 OTHERS_ERROR = 3.0  # how much less the other standards are trusted than the Sun
 EDGE_KMS, BALMER_SHARE = 12.0, 0.75  # left out: the ends of segments, and so much of Balmer masks
 OUTLIER = 3.0
+VSINI_KMS = 1.6  # the Sun's; another star's rotation goes into its other broadening
+FIRST_MOTIONS_KMS = {"instrument": 2.5, "vmac": 3.0, "shift": 0.1}
 KERNEL_LAGS = np.arange(-10, 11)
 
 
@@ -148,7 +150,7 @@ def _compare(
 
     def broadened(flux: Floats, motions: Floats) -> Floats:
         instrument, vmac, shift = motions
-        return broaden(flux, sigma=instrument, vmac=vmac, vsini=1.6, shift=shift)
+        return broaden(flux, sigma=instrument, vmac=vmac, vsini=VSINI_KMS, shift=shift)
 
     def misfits(motions: Floats) -> Floats:
         broad, weight = broadened(model, motions), usable / sigma**2
@@ -158,7 +160,8 @@ def _compare(
             weight = usable / sigma**2 / (1 + (misfit / 2) ** 2)
         return np.asarray(misfit)
 
-    motions = least_squares(misfits, [2.5, 3.0, 0.1], loss="cauchy", diff_step=0.02, max_nfev=15).x
+    start = [*FIRST_MOTIONS_KMS.values()]
+    motions = least_squares(misfits, start, loss="cauchy", diff_step=0.02, max_nfev=15).x
     misfit = misfits(motions)
     sharp_line = 1.0 - (np.arange(64) == 32)
     kernel = 1 - broadened(sharp_line, motions)[32 - KERNEL_LAGS]

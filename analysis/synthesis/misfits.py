@@ -13,6 +13,8 @@ from fibrecat.core.settings import UvesSettings
 from fibrecat.core.spectrum import Spectrum
 
 SAME_STAR = 0.15  # in units of LIKENESS
+NOISE_VARIANCES = 2  # so many are taken off a squared residual, to leave only the model's part
+LARGEST_EXCESS, WIDENING_PIXELS = 0.5, 3
 
 
 def with_misfits(model: HighResolutionModel, examples: Sequence[Spectrum]) -> HighResolutionModel:
@@ -23,9 +25,9 @@ def with_misfits(model: HighResolutionModel, examples: Sequence[Spectrum]) -> Hi
             continue
         observed, continuum = fit.problem.observed, fit.problem.continuum_for(fit.state)
         residual = observed.flux / np.maximum(continuum, 0.1) - fit.state.flux
-        excess = residual**2 - 2 / np.maximum(observed.ivar, 1e-9)
+        excess = residual**2 - NOISE_VARIANCES / np.maximum(observed.ivar, 1e-9)
         excess /= line_strength(fit.state.flux)
-        widened = maximum_filter1d(excess.clip(0, 0.5), 3)
+        widened = maximum_filter1d(excess.clip(0, LARGEST_EXCESS), WIDENING_PIXELS)
         misfits.append(np.where(observed.ivar > 0, widened, np.nan))
         labels.append([fit.state[name] for name in LIKENESS])
     if not labels:

@@ -22,6 +22,8 @@ from fibrecat.core.checksums import file_checksum, fingerprint
 from fibrecat.core.errors import UsageError
 
 REFERENCE_WAVELENGTH = 5000.0  # Å, of optical depths
+# In Å: how far a metal line may reach, and a Balmer line times its upper level.
+METAL_REACH, BALMER_REACH = 150.0, 420.0
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 MU = (_NODES[::-1] + 1) / 2
 MU_WEIGHTS = _WEIGHTS[::-1] * MU
@@ -83,7 +85,9 @@ class Synthesiser:
     def pruned(self, stars: Sequence[Star], threshold: float) -> "Synthesiser":
         """Without the lines that none of these stars shows within the pieces."""
         starts, ends = (np.array([piece[i] for piece in self.pieces]) for i in (0, -1))
-        near = self.lines[self.lines["wlcent"].between(starts[0] - 150, ends[-1] + 150)]
+        near = self.lines[
+            self.lines["wlcent"].between(starts[0] - METAL_REACH, ends[-1] + METAL_REACH)
+        ]
         keep = (near["species"] == "H 1").to_numpy()
         for star in stars:
             reach = replace(self, lines=near).reach(star, threshold)
@@ -102,7 +106,7 @@ class Synthesiser:
     def _widest_spans(self) -> Floats:
         """Left alone, SME carries each Balmer line across the whole spectrum, at great cost."""
         upper_level = self.lines["gamvw"].clip(lower=3)
-        half = np.where(self.lines["species"] == "H 1", 420 / upper_level, 150.0)
+        half = np.where(self.lines["species"] == "H 1", BALMER_REACH / upper_level, METAL_REACH)
         return np.array([self.lines["wlcent"] - half, self.lines["wlcent"] + half])
 
     @contextmanager

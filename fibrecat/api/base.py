@@ -1,9 +1,11 @@
 """What the parts of `Catalogue` share: settings, a connection, and the record of each run."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import TracebackType
 from typing import Any, Self
+
+from psycopg.errors import DeadlockDetected
 
 from fibrecat.core.settings import Settings, load_settings
 from fibrecat.db import changes
@@ -59,8 +61,10 @@ def settle(connection: Connection) -> None:
     """Work out all that follows from the inputs, short of the analyses themselves."""
     from fibrecat.analysis.derived import update_derived
 
-    if changes.is_unsettled(connection):
-        from fibrecat.ingest import settling
+    while True:
+        with suppress(DeadlockDetected):  # with a worker, which has then gone ahead
+            if changes.is_unsettled(connection):
+                from fibrecat.ingest import settling
 
-        settling.settle(connection)
-    update_derived(connection)
+                settling.settle(connection)
+            return update_derived(connection)

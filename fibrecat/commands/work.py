@@ -15,7 +15,9 @@ VersionId = Annotated[int, typer.Argument(metavar="ID")]
 def work(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[ANALYSIS]...", help="rv, candidates or uves. Default: all."),
+        typer.Argument(
+            metavar="[ANALYSIS]...", help="rv, candidates, uves or stars. Default: all."
+        ),
     ] = None,
     jobs: Jobs = None,
     follow: Annotated[
@@ -27,7 +29,7 @@ def work(
     remap: Annotated[bool, typer.Option("--remap", help="Make a new t-SNE map.")] = False,
     scheduler: Scheduler = None,
 ) -> None:
-    """Analyse the spectra that are pending."""
+    """Analyse the spectra and stars that are pending."""
     opened().work(
         *names or (), follow=follow, trial=trial, remap=remap, jobs=jobs, scheduler=scheduler
     )

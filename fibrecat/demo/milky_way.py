@@ -10,6 +10,7 @@ from astropy_healpix import xyz_to_healpix
 
 from fibrecat.analysis.modelfile import GALAXY
 from fibrecat.analysis.rv.labels import usual_alpha
+from fibrecat.analysis.star import alpha_as_metals
 from fibrecat.analysis.stars.galaxy import load_galaxy
 from fibrecat.analysis.stars.posterior import A_G_PER_COLOUR, A_G_PER_EBV, SUN_KPC
 from fibrecat.core.arrays import Floats, Ints
@@ -90,7 +91,7 @@ def _draw(
 def _abundances(metals: Floats, rng: np.random.Generator) -> dict[str, Floats]:
     """The α elements make up part of a metal-poor star's metals."""
     alpha = rng.normal([usual_alpha(each - 0.2) for each in metals], 0.04)
-    feh = metals - 0.75 * alpha + rng.uniform(-0.12, 0.12, len(metals))
+    feh = metals - alpha_as_metals(alpha) + rng.uniform(-0.12, 0.12, len(metals))
     is_rich = (feh < CARBON_RICH_BELOW) & (rng.random(len(feh)) < CARBON_RICH_SHARE)
     carbon = np.where(is_rich, rng.uniform(1.0, 2.0, len(feh)), np.nan)
     return {"feh": feh.clip(max=0.45), "alpha_fe": alpha, "c_fe": carbon}
