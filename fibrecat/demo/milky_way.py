@@ -46,8 +46,8 @@ class Population:
 POPULATIONS = (
     Population(1.0, -0.05, 0.22, 0.3, 212, (35, 22, 18)),
     Population(0.05, -0.35, 0.28, 0.9, 180, (63, 40, 38)),
-    Population(0.003, -1.7, 0.55, None, 20, (120, 100, 90)),
-    Population(0.002, -1.0, 0.3, None, 0, (190, 40, 75)),  # accreted, on radial orbits
+    Population(0.0016, -1.7, 0.55, None, 20, (120, 100, 90)),
+    Population(0.0008, -1.0, 0.3, None, 0, (190, 40, 75)),  # accreted, on radial orbits
 )
 
 

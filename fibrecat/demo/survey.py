@@ -12,6 +12,7 @@ from fibrecat.demo.uves import write_uves
 
 VISITS = {Field(210.0, 51.0, ifus=6): 2, Field(15.0, 0.3, ifus=4): 1, Field(170.0, 52.0, ifus=4): 1}
 LABEL_ERRORS = {"rv": 3, "teff": 70, "logg": 0.12, "feh": 0.08}
+FOLLOWED_UP = 2
 UVES_STARS = [
     (5770, 4.44, 0.0),
     (6500, 4.1, -0.2),
@@ -39,12 +40,20 @@ def simulate_shots(folder: Path, rng: np.random.Generator) -> pd.DataFrame:
     return stars
 
 
-def simulate_benchmarks(folder: Path, rng: np.random.Generator) -> pd.DataFrame:
+def simulate_benchmarks(
+    folder: Path, surveyed: pd.DataFrame, rng: np.random.Generator
+) -> pd.DataFrame:
+    """UVES spectra of some standard stars, and of the survey's brightest metal-poor ones."""
     (folder / "uves").mkdir(parents=True)
-    stars = pd.DataFrame(UVES_STARS, columns=["teff", "logg", "feh"])
-    stars["rv"] = rng.normal(0, 50, len(stars))
+    standards = pd.DataFrame(UVES_STARS, columns=["teff", "logg", "feh"])
+    standards["rv"] = rng.normal(0, 50, len(standards))
+    southern = surveyed.query("dec < 20 and feh < -1.2").nsmallest(FOLLOWED_UP, "phot_g_mean_mag")
+    stars = pd.concat([standards, southern[[*standards, "ra", "dec"]]], ignore_index=True)
     stars["object"] = [f"star{i + 1}" for i in stars.index]
-    for teff, logg, feh, rv, name in stars.itertuples(index=False):
-        write_uves(folder / "uves" / f"{name}.fits", Star.typical(teff, logg, feh), rv, 60, rng)
+    for row in stars.itertuples():
+        star, path = Star.typical(row.teff, row.logg, row.feh), folder / f"uves/{row.object}.fits"
+        position = None if np.isnan(row.ra) else (row.ra, row.dec)
+        write_uves(path, star, row.rv, 60, rng, position=position)
+    stars = stars.drop(columns=["ra", "dec"])
     stars.to_csv(folder / "benchmarks.csv", index=False)
     return stars

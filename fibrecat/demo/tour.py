@@ -52,7 +52,7 @@ def run_demo(folder: Path) -> None:
     say(f"Simulating a survey in {folder}")
     rng = np.random.default_rng(0)
     stars = simulate_shots(folder / "input", rng)
-    benchmarks = simulate_benchmarks(folder / "input", rng)
+    benchmarks = simulate_benchmarks(folder / "input", stars, rng)
     environment = {key: value for key, value in os.environ.items() if not key.startswith(PREFIX)}
     try:
         for command in STEPS:

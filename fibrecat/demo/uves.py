@@ -17,6 +17,7 @@ from fibrecat.ingest.barycentric import Site, barycentric_velocity
 
 PARANAL = Site(-24.6272, -70.4048, 2648.0)
 RESOLVING_POWER = 47_000
+SKY_DEGREES_A_DAY = 360.9856
 
 
 def model_spectrum(star: Star) -> tuple[Floats, Floats]:
@@ -39,11 +40,20 @@ def model_spectrum(star: Star) -> tuple[Floats, Floats]:
 
 
 def write_uves(
-    path: Path, star: Star, rv: float, snr: float, rng: np.random.Generator, vsini: float = 2.0
+    path: Path,
+    star: Star,
+    rv: float,
+    snr: float,
+    rng: np.random.Generator,
+    vsini: float = 2.0,
+    position: tuple[float, float] | None = None,
 ) -> None:
-    """In ESO's Phase 3 format."""
+    """In ESO's Phase 3 format. The star is near the meridian, at `position` or anywhere."""
     hour_angle, dec, mjd = rng.uniform(-15, 15), rng.uniform(-70, 10), rng.uniform(56000, 58000)
     ra = (np.degrees(erfa.gmst82(erfa.DJM0, mjd)) + PARANAL.longitude - hour_angle) % 360
+    if position:
+        mjd += (position[0] - ra) % 360 / SKY_DEGREES_A_DAY
+        ra, dec = position
     grid, sharp = model_spectrum(star)
     vmac = macroturbulence(star.teff, star.logg)
     sigma = resolution_sigma_kms(RESOLVING_POWER)
