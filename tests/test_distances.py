@@ -22,6 +22,7 @@ from fibrecat.core.flags import Flag
 from fibrecat.db.stars import Gaia
 from fibrecat.demo.milky_way import stars_at
 from fibrecat.ingest.readers.gaia import read_gaia
+from fibrecat.ingest.readers.galaxy import read_points
 from fibrecat.ingest.readers.references import read_isochrones
 from tests.star_inputs import FAR_SUN, LOW, SUN, analysed
 
@@ -170,6 +171,24 @@ def test_shipped_model_is_what_its_inputs_give(data, tmp_path):
     for name in ("cells", "dust"):
         built, shipped = (np.load(path)[name] for path in (tmp_path / "galaxy.npz", GALAXY))
         np.testing.assert_allclose(built, shipped, rtol=1e-5, atol=1e-7)
+
+
+def test_mists_own_files_are_read_with_all_their_ages_and_metallicities(tmp_path):
+    names = "EEP log10_isochrone_age_yr initial_mass star_mass log_Teff log_g log_L [Fe/H]_init"
+    names += " [Fe/H] Gaia_G_DR2Rev Gaia_G_EDR3 Gaia_BP_EDR3 Gaia_RP_EDR3 phase"
+    for feh in (-1.0, 0.25):
+        lines = ["# MIST version number = 1.2", "# Yinit Zinit [Fe/H]", f"# 0.25 1E-03 {feh}"]
+        for age in (9.0, 10.0):
+            lines += ["# " + "-" * 40, "# number of EEPs, cols = 3 14"]
+            lines += ["# " + " ".join(map(str, range(1, 15))), f"# {names}"]
+            row = f"{age:.6E} 0.9 0.89 3.7E+000 4.5 -0.2 {feh:.6E} {feh - 0.1} 5.2 5.1 5.5 4.5 0"
+            lines += [*(f"  {eep} {row}" for eep in range(251, 254)), "", ""]
+        (tmp_path / f"{feh}.iso.cmd").write_text("\n".join(lines))
+    points = read_points(sorted(tmp_path.iterdir()))
+    assert len(points) == 12
+    assert points.drop_duplicates().to_numpy().tolist() == [
+        [feh, age, 0.9, 0.89, 3.7, 4.5, 5.1, 5.5, 4.5] for feh in (-1.0, 0.25) for age in (9, 10)
+    ]
 
 
 def test_users_own_isochrones_and_dust_are_used_as_they_are(tmp_path):

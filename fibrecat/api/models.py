@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fibrecat.api.arguments import PathLike, as_path, as_paths
+from fibrecat.api.arguments import PathLike, Paths, as_path, as_paths
 from fibrecat.core.errors import UsageError, naming
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def describe_models(settings: "Settings | None" = None) -> dict[str, dict[str, A
 
 
 def build_galaxy(
-    isochrones: PathLike, dust: PathLike, out: PathLike, *, mend_mist: bool = False
+    isochrones: Paths, dust: PathLike, out: PathLike, *, mend_mist: bool = False
 ) -> None:
     """Compute the model of `stars`, from isochrones and a map of reddening.
 
@@ -37,9 +37,10 @@ def build_galaxy(
     from fibrecat.analysis.stars.galaxy_build import cells_of, dust_of, mended_mist
     from fibrecat.ingest.readers.galaxy import read_dust, read_points
 
-    points, reddening = read_points(as_path(isochrones)), read_dust(as_path(dust))
+    files = as_paths(isochrones)
+    points, reddening = read_points(files), read_dust(as_path(dust))
     cells = cells_of(mended_mist(points) if mend_mist else points)
-    save_galaxy(as_path(out), cells, dust_of(reddening), [as_path(isochrones), as_path(dust)])
+    save_galaxy(as_path(out), cells, dust_of(reddening), [*files, as_path(dust)])
 
 
 def build_models(

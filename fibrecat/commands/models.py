@@ -94,7 +94,9 @@ def build(
 
 @app.command()
 def galaxy(
-    isochrones: Annotated[Path, typer.Option(exists=True, help="A table or .npz of their points.")],
+    isochrones: Annotated[
+        list[Path], typer.Option(exists=True, help="A table or .npz of their points. May repeat.")
+    ],
     dust: Annotated[Path, typer.Option(exists=True, help="A Galactic HEALPix map of E(B-V).")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="For the setting stars.model.")],
     mend_mist: Annotated[

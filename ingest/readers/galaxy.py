@@ -1,5 +1,6 @@
 """What the model of the Galaxy is built from: isochrones with Gaia's magnitudes, and a dust map."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -24,18 +25,23 @@ POINTS = {
 METALS_STEP = 0.01  # PARSEC's [M/H] wavers in its last digits
 
 
-def read_points(path: Path) -> pd.DataFrame:
-    """`POINTS`, from a table or from the arrays of an `.npz`."""
+def read_points(paths: Sequence[Path]) -> pd.DataFrame:
+    """`POINTS`, from tables or from the arrays of `.npz` files."""
+    table = pd.concat(map(_points, paths), ignore_index=True)
+    return table.assign(feh=(table["feh"] / METALS_STEP).round() * METALS_STEP)
+
+
+def _points(path: Path) -> pd.DataFrame:
     with naming(path):
         if path.suffix == ".npz":
             with parsing("a file of arrays"), np.load(path) as file:
                 table = pd.DataFrame({name: file[name] for name in POINTS if name in file})
         else:
             table = read_table(path, POINTS)
-        table = require_columns(table, *POINTS).astype(float).dropna()
+        table = require_columns(table, *POINTS)[list(POINTS)].astype(float).dropna()
         if not table["log_teff"].between(3.6, 3.9).any() or table["log_age"].max() > 11:
-            raise BadInputError("has no FGK star. Teff and age must be logarithms, of K and years.")
-    return table.assign(feh=(table["feh"] / METALS_STEP).round() * METALS_STEP)
+            raise BadInputError("has no whole row of an FGK star, with log Teff and log age")
+    return table
 
 
 def read_dust(path: Path) -> Floats:
