@@ -46,6 +46,9 @@ _CONDITIONS = {
 }
 # Beside the key, and the source_id of any table that has one.
 _INDEXES = {"stars": ['(floor("dec" * 60)::integer), ra'], "spectra": ["name"]}
+# Coarse statistics serve until autovacuum makes its own, and take a tenth of the time.
+_SETTINGS = """SET LOCAL default_statistics_target = 10;
+    SET LOCAL fibrecat.publishing = on  -- see vac.without_folders"""
 _CREATE_SCHEMA = """CREATE SCHEMA {schema};
     CREATE FUNCTION {schema}.refuse_change() RETURNS trigger LANGUAGE plpgsql AS
     $$ BEGIN RAISE 'release % cannot be changed', TG_TABLE_SCHEMA; END $$"""
@@ -105,7 +108,7 @@ def create_release(
     with connection.transaction():
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         connection.execute("LOCK store.alembic_version IN ROW SHARE MODE")  # against an upgrade
-        connection.execute("SET LOCAL fibrecat.publishing = on")  # see vac.without_folders
+        connection.execute(_SETTINGS)
         if scalar(connection, "SELECT to_regnamespace(quote_ident(%s))", name):
             raise FibrecatError(f"{name} exists, and a release never replaces anything.")
         schema = sql.Identifier(name)

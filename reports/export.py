@@ -2,11 +2,13 @@
 
 import json
 import tempfile
-from collections.abc import Collection, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 from psycopg import sql
@@ -83,17 +85,25 @@ class _Draft:
     files: dict[str, dict[str, Any]] = field(default_factory=dict)
     _layouts: dict[str, Layout] = field(default_factory=dict)
     _spools: ExitStack = field(default_factory=ExitStack)
+    _has_failed: Event = field(default_factory=Event)
 
     def write(self) -> dict[str, Any]:
         """Returns what the manifest says besides its list of files."""
-        pool = ThreadPoolExecutor(min(usable_cores() + 1, MOST_THREADS))
+        suffixes = sorted({SUFFIXES[word] for word in self.contents.formats})
+        pool, tables = ThreadPoolExecutor(min(usable_cores() + 1, MOST_THREADS)), []
         with self.database.connect() as connection, self._spools:
             groups = groups_in(connection, self.release) if self.contents.with_spectra else []
             names = relations_in(connection, self.release, self.contents.with_labels)
             try:
-                spectra = pool.map(self._write_spectra, groups)
-                tables = list(pool.map(self._write_relation, names))
-                list(spectra)
+                jobs = [pool.submit(self._write_spectra, group) for group in groups]
+                for table in pool.map(self._read, names):
+                    tables.append(table)
+                    jobs += [pool.submit(self._write_table, table, suffix) for suffix in suffixes]
+                for job in as_completed(jobs):
+                    job.result()
+            except BaseException:
+                self._has_failed.set()
+                raise
             finally:
                 pool.shutdown(cancel_futures=True)
             return self._describe(connection, tables)
@@ -103,23 +113,30 @@ class _Draft:
             self.database.connect_as_is() as connection,
             spectrum_table(connection, self.release, group, self.folder) as table,
         ):
-            write_fits(table, path := self.folder / f"{group.stem}.fits")
+            write_fits(self._stoppable(table), path := self.folder / f"{group.stem}.fits")
         self._note([path], table.rows)
 
-    def _write_relation(self, name: str) -> Table:
+    def _read(self, name: str) -> Table:
         with self.database.connect_as_is() as connection:
-            table = self._spools.enter_context(
-                relation_table(
-                    connection, self.release, name, self.folder, self.contents.with_labels
-                )
-            )
-        for suffix in {SUFFIXES[word] for word in self.contents.formats if word != "mrt"}:
-            WRITERS[suffix](table, path := self.folder / f"{name}{suffix}")
+            with_labels = self.contents.with_labels
+            table = relation_table(connection, self.release, name, self.folder, with_labels)
+            return self._stoppable(self._spools.enter_context(table))
+
+    def _write_table(self, table: Table, suffix: str) -> None:
+        if suffix == ".mrt":
+            self._layouts[table.name] = layout = Layout.of(table)
+            self._note(vizier.write_records(layout, self.folder), table.rows)
+        else:
+            WRITERS[suffix](table, path := self.folder / f"{table.name}{suffix}")
             self._note([path], table.rows)
-        if "mrt" in self.contents.formats:
-            self._layouts[name] = Layout.of(table)
-            self._note(vizier.write_records(self._layouts[name], self.folder), table.rows)
-        return table
+
+    def _stoppable(self, table: Table) -> Table:
+        """So that an error or Ctrl-C need not wait for every thread to finish its file."""
+
+        def batches() -> Iterator[Any]:
+            return takewhile(lambda _: not self._has_failed.is_set(), table.batches())
+
+        return replace(table, batches=batches)
 
     def _describe(self, connection: Connection, tables: list[Table]) -> dict[str, Any]:
         """Write the files that describe the tables, and return the manifest's account of them."""

@@ -1,7 +1,7 @@
 """Query results as Arrow batches in a scratch file, so that no table has to fit in memory."""
 
-import io
 import json
+import selectors
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +14,7 @@ import pyarrow.csv
 from psycopg import postgres, sql
 from psycopg.errors import error_from_result
 from psycopg.pq import ExecStatus
+from psycopg.pq.abc import PGconn
 
 from fibrecat.db.connection import Connection, read_only
 from fibrecat.reports.formats.table import Table
@@ -76,14 +77,32 @@ def copy_out(connection: Connection, query: sql.Composed) -> tuple[Any, Iterator
     }
 
     def batches() -> Iterator[Any]:
-        with connection.cursor().copy(
-            sql.SQL("COPY ({}) TO STDOUT (FORMAT csv)").format(query)
-        ) as copy:
-            rows = iter(copy)
-            while chunk := b"".join(islice(rows, 30_000)):
-                yield from pyarrow.csv.read_csv(io.BytesIO(chunk), **options).to_batches()
+        with connection.cursor().copy(sql.SQL("COPY ({}) TO STDOUT (FORMAT csv)").format(query)):
+            for chunk in _chunks(connection.pgconn):
+                yield from pyarrow.csv.read_csv(pa.py_buffer(chunk), **options).to_batches()
 
     return schema, batches()
+
+
+def _chunks(server: PGconn) -> Iterator[bytearray]:
+    """Whole rows of a running COPY, straight from libpq. psycopg's loop takes 8 times as long."""
+    chunk, size = bytearray(), 0
+    with selectors.DefaultSelector() as arrival:
+        arrival.register(server.socket, selectors.EVENT_READ)
+        while size >= 0:
+            size, row = server.get_copy_data(1)
+            chunk += row
+            if size == 0:
+                arrival.select()
+                server.consume_input()
+            elif len(chunk) > CHUNK_BYTES:
+                yield chunk
+                chunk = bytearray()
+    for result in list(iter(server.get_result, None)):
+        if result.status == ExecStatus.FATAL_ERROR:
+            raise error_from_result(result)
+    if chunk:
+        yield chunk
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """A release as VizieR takes it: files of bare records, and one ReadMe that describes them all.
 
-The standard is https://vizier.cds.unistra.fr/vizier/doc/catstd.htx.
+The standard is https://vizier.unistra.fr/doc/catstd.htx.
 """
 
 from collections.abc import Sequence

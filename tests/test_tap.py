@@ -143,7 +143,7 @@ def test_each_example_gives_the_rows_of_its_recipe(served):
 
 
 def test_taplint_finds_no_error_and_nothing_amiss_in_the_releases(served):
-    reports = taplint(served[1].baseurl, "maxrepeat=100", "stages=-OBS -LOC -UWS -QAS")
+    reports = taplint(served[1].baseurl, "maxrepeat=100", "stages=-OBS -LOC")
     assert [line for line in reports if not line.startswith("W-")] == []
     ours = (WHOLE, PART, "W-EXA-EXVL", "W-EXA-QERR")
     assert [line for line in reports if any(word in line for word in ours)] == []

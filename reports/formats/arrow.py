@@ -10,6 +10,7 @@ import pyarrow.parquet
 
 from fibrecat.reports.formats.table import Table, joined_elements
 
+FORMULA_STARTS = "=@\t\r-+"
 FORMULA = r"^([=@\t\r]|[-+].*[^\d.eE+-])"
 
 
@@ -45,6 +46,8 @@ def _cells(column: Any) -> Any:
     if pa.types.is_list(column.type):
         joined = joined_elements(column, ",", "NULL")
         return pc.binary_join_element_wise("{", joined, "}", "")
-    if pa.types.is_string(column.type):
+    if pa.types.is_string(column.type) and any(
+        pc.any(pc.starts_with(column, first)).as_py() for first in FORMULA_STARTS
+    ):
         return pc.replace_substring_regex(column, FORMULA, r"'\1")
     return column

@@ -20,6 +20,7 @@ DATATYPES = {
     "string": "unicodeChar",
 }
 ROW, END_OF_ROW = "<TR><TD>", "</TD></TR>\n"
+PLAIN = bytes(code for code in range(ord(" "), 256) if code not in b"&<>")
 POSITIONAL = {"ra", "dec", "pmra", "pmdec", "parallax"}
 
 
@@ -61,7 +62,7 @@ def _cells(column: Any) -> Any:
     if pa.types.is_list(column.type):
         joined = joined_elements(column, " ", "NaN")
         column = pc.replace_substring(joined, "nan", "NaN")
-    elif pa.types.is_string(column.type):
+    elif pa.types.is_string(column.type) and bytes(run_together(column)).translate(None, PLAIN):
         for character in "&<>":
             column = pc.replace_substring(column, character, escape(character))
         column = pc.replace_substring_regex(column, r"[\x00-\x08\x0b-\x1f]", "\ufffd")
