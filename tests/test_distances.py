@@ -53,6 +53,15 @@ def test_dust_is_found_from_the_colour():
     assert (row.a_g, row.distance) == (pytest.approx(0.82, abs=0.15), pytest.approx(1000, rel=0.15))
 
 
+def test_colour_counts_for_less_where_it_is_noisy_or_carbon_reddens_it():
+    faint = analysed(replace(FAR_SUN, phot_g_mean_mag=20.5, bp_rp=1.15), (LOW, SUN))
+    assert (faint.flags, faint.teff) == (0, pytest.approx(5772, abs=110))
+    giant, red = replace(SUN, teff=5200, logg=2.8, feh=-2.5), replace(FAR_SUN, bp_rp=1.25)
+    plain, rich = (analysed(red, (LOW, replace(giant, c_fe=c, c_fe_err=0.2))) for c in (0, 2.5))
+    assert plain.flags == Flag.GAIA_DISAGREES
+    assert (rich.flags, rich.teff) == (0, pytest.approx(5200, abs=200))
+
+
 def test_wrong_match_keeps_the_spectroscopic_answer_and_is_flagged():
     row = analysed(replace(FAR_SUN, parallax=0.5, parallax_err=0.01), (LOW, SUN))
     assert (row.flags, row.teff, row.mass) == (Flag.GAIA_DISAGREES, pytest.approx(5772), None)

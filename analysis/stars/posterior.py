@@ -36,6 +36,7 @@ class Evidence(NamedTuple):
     metals_err: float
     magnitude: float
     colour: float
+    colour_err: float
     parallax: float
     parallax_err: float
     longitude: float
@@ -135,7 +136,9 @@ def _weigh(star: Any, sight: _Sight, cell: Any, chi2: float) -> _Weighed:
     width2 = 1.0
     if not math.isnan(star.colour):
         excess = A_G_PER_COLOUR * (star.colour - cell.colour)
-        noise = (A_G_PER_COLOUR * COLOUR_SCATTER * max(1.0, cell.colour)) ** 2
+        noise = A_G_PER_COLOUR**2 * (
+            star.colour_err**2 + (COLOUR_SCATTER * max(1.0, cell.colour)) ** 2
+        )
         a_g, a_variance, misfit, both = _joined(a_g, a_variance, excess, noise)
         a_g, chi2, width2 = max(a_g, 0.0), chi2 + misfit, width2 * both
     if chi2 > FAR_CHI2:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import erfa
 import numpy as np
@@ -22,6 +23,7 @@ FLOORS = {"teff": 50.0, "logg": 0.04, "mass": 0.05}  # of the isochrones themsel
 # A low-resolution fit quotes its scatter about published gravities, which includes their own.
 # By the distances of MILES stars, so much of it goes, and dwarfs' gravities are a little low.
 PUBLISHED_LOGG_SCATTER, LEAST_LOGG_ERROR, DWARFS_LOGG_OFFSET = 0.19, 0.08, -0.05
+CARBON_MAG_PER_DEX, CARBON_REDDENS_ABOVE = 0.06, 0.5
 UNKNOWN_METALS, LIMIT_ERROR = (-0.5, 1.0), 0.5
 
 
@@ -49,8 +51,21 @@ def _evidence(
         logg -= DWARFS_LOGG_OFFSET * min(max(logg - 3, 0), 1)
         logg_err = math.sqrt(max(logg_err**2 - PUBLISHED_LOGG_SCATTER**2, LEAST_LOGG_ERROR**2))
     spectra = star.teff, star.teff_err, logg, logg_err, *_metals(star)
-    light = gaia.phot_g_mean_mag, math.nan if gaia.bp_rp is None else gaia.bp_rp
+    colour_err = math.hypot(colour_error(gaia.phot_g_mean_mag), _reddened_by_carbon(star))
+    light = gaia.phot_g_mean_mag, math.nan if gaia.bp_rp is None else gaia.bp_rp, colour_err
     return Evidence(*spectra, *light, parallax.value, parallax.error, *sight)
+
+
+def colour_error(magnitude: Any) -> Any:
+    """Of BP−RP: 0.013 mag at G = 17, and 0.12 at G = 20 (Gaia Collaboration 2021)."""
+    return 0.013 * 10 ** (0.32 * (magnitude - 17))
+
+
+def _reddened_by_carbon(star: StarResult) -> float:
+    """How far its bands may move a star's colour from the isochrones', which lack them."""
+    if star.c_fe is None or star.c_fe_is_limit:
+        return 0.0
+    return CARBON_MAG_PER_DEX * max(star.c_fe - CARBON_REDDENS_ABOVE, 0)
 
 
 def _solved(star: StarResult, parallax: Parallax, found: Posterior | None) -> StarResult:

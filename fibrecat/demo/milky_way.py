@@ -13,6 +13,7 @@ from fibrecat.analysis.rv.labels import usual_alpha
 from fibrecat.analysis.star import alpha_as_metals
 from fibrecat.analysis.stars.galaxy import load_galaxy
 from fibrecat.analysis.stars.posterior import A_G_PER_COLOUR, A_G_PER_EBV, SUN_KPC
+from fibrecat.analysis.stars.with_gaia import colour_error
 from fibrecat.core.arrays import Floats, Ints
 from fibrecat.core.sky import unit_vectors
 
@@ -63,7 +64,7 @@ def stars_at(places: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     stars = places.assign(
         source_id=gaia_ids(places, rng),
         phot_g_mean_mag=magnitude,
-        bp_rp=rng.normal(drawn["colour"] + a_g / A_G_PER_COLOUR, 0.01),
+        bp_rp=rng.normal(drawn["colour"] + a_g / A_G_PER_COLOUR, colour_error(magnitude)),
         **drawn[["teff", "logg", "distance"]],
         **_abundances(drawn["metals"].to_numpy(), rng),
     )
