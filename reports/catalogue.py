@@ -1,5 +1,6 @@
 """The rows of a release, or of the live catalogue, as the report wants them."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,21 +18,23 @@ from fibrecat.reports.spool import copy_out
 MOST_STARS = 150_000  # of a larger survey, an even sample of about so many is read
 
 
-def with_errors(names: str) -> list[str]:
-    """Each of these words, followed by the name of its error."""
-    return [f"{name}{suffix}" for name in names.split() for suffix in ("", "_err")]
+def columns(words: str) -> list[str]:
+    """Names of columns, where `rv±` stands for `rv` and `rv_err`."""
+    return re.sub(r"(\w+)±", r"\1 \1_err", words).split()
 
 
-_LABELS = [*with_errors("rv teff logg feh alpha_fe c_fe"), "feh_is_limit", "c_fe_is_limit", "flags"]
-_FIT = ["spectrum_id", "shift", "rv_stat_err", "spectral_class", *_LABELS]
-_STAR = [
-    *("source_id", "gaia_release", "ref_epoch", "ra", "dec", "ruwe", "phot_g_mean_mag", "bp_rp"),
-    *("n_spectra", "snr", "rv_variable", "parameter_origin", "p_metal_poor", "is_candidate"),
-    *with_errors("pmra pmdec parallax distance a_g l_z energy eccentricity z_max"),
-    *_LABELS,
-]
-_ABUNDANCE = ["spectrum_id", "element", "x_fe", "x_fe_err", "is_limit", "flags"]
-_TYPES = dict.fromkeys(["feh_is_limit", "c_fe_is_limit", "is_candidate", "is_limit"], "boolean")
+_MEASURED = "rv± teff± logg± feh± feh_is_limit alpha_fe± c_fe± c_fe_is_limit flags"
+_FIT = columns(f"spectrum_id shift rv_stat_err spectral_class {_MEASURED}")
+_STAR = columns(
+    f"""source_id gaia_release ref_epoch ra dec pmra± pmdec± parallax± ruwe phot_g_mean_mag bp_rp
+        n_spectra snr rv_variable parameter_origin p_metal_poor is_candidate {_MEASURED}
+        distance± a_g± l_z± energy± eccentricity± z_max±"""
+)
+_USE = columns("spectrum_id in_rv in_parameters")
+_ABUNDANCE = columns("spectrum_id element x_fe± is_limit flags")
+# Of the columns that an older release may lack, those that are not `real`.
+_BOOLEANS = columns("feh_is_limit c_fe_is_limit is_candidate is_limit in_rv in_parameters")
+_TYPES = dict.fromkeys(_BOOLEANS, "boolean")
 _TYPES |= {"spectrum_id": "bigint", "flags": "integer", "spectral_class": "text", "element": "text"}
 _NULLABLE = dict.fromkeys([pa.int16(), pa.int32(), pa.int64()], pd.Int64Dtype())
 _NULLABLE[pa.bool_()] = pd.BooleanDtype()
@@ -53,13 +56,13 @@ class Catalogue:
         schema, batches = copy_out(self.connection, sql.Composed([sql.SQL(query)]))
         return pa.Table.from_batches(batches, schema).to_pandas(types_mapper=_NULLABLE.get)
 
-    def _select(self, relation: str, columns: Iterable[str]) -> str:
+    def _select(self, relation: str, names: Iterable[str]) -> str:
         """A query. A column that an older release lacks is NULL, and such a table is empty."""
         query = "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(%s)"
         present = {name for (name,) in self.connection.execute(query, [relation])}
         items = ", ".join(
             f'"{name}"' if name in present else f"NULL::{_TYPES.get(name, 'real')} AS {name}"
-            for name in columns
+            for name in names
         )
         return f"SELECT {items} {f'FROM {relation}' if present else 'WHERE false'}"
 
@@ -82,11 +85,12 @@ class Catalogue:
             f"""SELECT s.source_id, s.name, object, instrument, resolution = 'high' AS is_high,
                        resolving_power, shot_id, ra, "dec", mjd, snr, barycorr, spectrum_id,
                        {", ".join(f"f.{name}" for name in _FIT[1:])}, x, y, p_metal_poor,
-                       is_candidate, neighbour_spectrum_id, neighbour_feh,
+                       is_candidate, neighbour_spectrum_id, neighbour_feh, in_rv, in_parameters,
                        {_DRAW.format("spectrum_id")} AS draw
                 FROM (SELECT * FROM spectra WHERE source_id IS NULL OR {is_wanted}) AS s
                 LEFT JOIN ({self._select("radial_velocities", _FIT)} UNION ALL
                            {self._select("uves_parameters", of_uves)}) AS f USING (spectrum_id)
+                LEFT JOIN ({self._select("star_spectra", _USE)}) AS uses USING (spectrum_id)
                 LEFT JOIN candidates USING (spectrum_id)"""
         )
         return one_row_a_star(stars, visits, share)

@@ -6,7 +6,7 @@ import pandas as pd
 from fibrecat.analysis.statistics import scatter
 
 MIN_PAIRS = 5
-PAIRS_A_BIN, MOST_BINS = 25, 8
+PAIRS_A_BIN, MOST_BINS = 25, 6
 
 
 def repeat_pairs(visits: pd.DataFrame) -> pd.DataFrame:
@@ -29,13 +29,17 @@ def repeat_pairs(visits: pd.DataFrame) -> pd.DataFrame:
     return pairs[pairs.groupby("instrument")["miss"].transform("size") >= MIN_PAIRS]
 
 
-def precision(pairs: pd.DataFrame, by: pd.Series) -> pd.DataFrame:
+def precision(pairs: pd.DataFrame, by: object = "instrument") -> pd.DataFrame:
     """For each group of pairs, the `measured` and `quoted` error of one visit, in km/s."""
-    return pairs.groupby(by, observed=True).agg(
+    groups = pairs.assign(pull=pairs["miss"] / pairs["quoted"]).groupby(by, observed=True)
+    return groups.agg(
         n_pairs=("miss", "size"),
         snr=("snr", "median"),
+        least_snr=("snr", "min"),
+        most_snr=("snr", "max"),
         measured=("miss", scatter),
         quoted=("quoted", "median"),
+        over_quoted=("pull", scatter),
     )
 
 

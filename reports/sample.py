@@ -14,6 +14,8 @@ from fibrecat.core.names import star_key
 from fibrecat.core.sky import ARCSEC, unit_vectors
 
 SAME_STAR_ARCSEC = 1.0
+# What ranks a star's visits, and whether each ascends.
+BEST_FIRST = {"is_trusted": False, "is_high": False, "snr": False, "spectrum_id": True}
 ON_THE_MAP = ["x", "y", "neighbour_spectrum_id", "neighbour_feh"]
 
 
@@ -45,23 +47,28 @@ class Sample:
 
 def one_row_a_star(linked: pd.DataFrame, visits: pd.DataFrame, share: float) -> Sample:
     """From the rows of `stars`, and of `spectra` with their fits."""
+    linked = linked[linked["source_id"].isin(visits["source_id"].dropna())]
     star = pd.Index(linked["source_id"]).get_indexer(visits["source_id"])
     star[star < 0] = len(linked) + _same_stars(visits[star < 0])
-    ranked = visits.assign(star=star, is_trusted=visits["flags"].fillna(-1) == 0).sort_values(
-        ["is_trusted", "is_high", "snr", "spectrum_id"], ascending=[False, False, False, True]
-    )
+    visits = visits.assign(star=star, is_trusted=visits["flags"].fillna(-1) == 0)
+    ranked = visits.sort_values([*BEST_FIRST], ascending=[*BEST_FIRST.values()])
     best = ranked.drop_duplicates("star").set_index("star").sort_index()
-    unlinked = _standing_in(best[len(linked) :], ranked)
+    unlinked = _standing_in(best.loc[len(linked) :], ranked)
     stars = pd.concat([linked, unlinked[unlinked.columns.intersection(linked.columns)]])
-    stars = _completed(stars.reset_index(drop=True), best, ranked)
-    is_kept = (stars["draw"] < share) | stars["source_id"].notna() | stars["is_followed_up"]
-    # In the order of storage, in which their pixels are quickest to read.
-    stars = stars[is_kept | stars["is_candidate"].fillna(False)].sort_values("spectrum_id")
-    visits = visits.assign(star=stars.index.get_indexer(star))
-    visits = visits[visits["star"] >= 0].sort_values(
-        ["star", "mjd", "spectrum_id"], ignore_index=True
-    )
-    return Sample(stars.reset_index(drop=True), visits, share)
+    return _kept(_completed(stars.reset_index(drop=True), best, ranked), visits, share)
+
+
+def _kept(stars: pd.DataFrame, visits: pd.DataFrame, share: float) -> Sample:
+    """The query has sampled the Gaia sources, but not yet the other stars.
+
+    They go in the order of storage, in which their pixels are quickest to read.
+    """
+    matters = stars["is_followed_up"] | stars["is_candidate"].fillna(False)
+    stars = stars[stars["source_id"].notna() | (stars["draw"] < share) | matters]
+    stars = stars.sort_values("spectrum_id")
+    visits = visits.assign(star=stars.index.get_indexer(visits["star"]))
+    visits = visits[visits["star"] >= 0].sort_values(["star", "mjd", "spectrum_id"])
+    return Sample(stars.reset_index(drop=True), visits.reset_index(drop=True), share)
 
 
 def _same_stars(visits: pd.DataFrame) -> Ints:

@@ -56,7 +56,7 @@ def site(server, _worked):
         catalogue.run("work")
     catalogue.run("release", "create", "dr2", "--title", "Ångström <b>")
     with mock.patch.object(browser, "PER_FILE", STARS_A_FILE):
-        catalogue.run("report", "dr2", "--out", "site")
+        catalogue.run("report", "dr2", "--out", "site", "--home", "../survey.html")
     return Site(catalogue, catalogue.folder / "site")
 
 

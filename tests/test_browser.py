@@ -126,6 +126,14 @@ def test_data_file_that_fails_says_so_and_leaves_no_other_star_showing(
     observer.wait_for("details", "Parameters")
 
 
+def test_page_without_its_stars_says_which_file_is_missing(site, chromium, tmp_path):
+    folder = shutil.copytree(site.folder, tmp_path / "site")
+    (folder / "browser-data/stars.js").unlink()
+    (page := chromium.new_page()).goto((folder / "browser.html").as_uri())
+    assert page.inner_text("#trouble").startswith("browser-data/stars.js is missing or damaged.")
+    page.close()
+
+
 def test_page_loads_no_library_that_could_share_its_data(site):
     for path in [site.folder / "browser.html", *(site.folder / "browser-data").iterdir()]:
         assert b"http:" not in (text := path.read_bytes())
@@ -162,7 +170,7 @@ def test_filters_choose_the_stars_that_sql_does(site, visit):
     for fields, condition in (
         ({"feh_min": -1, "feh_max": -0.2}, "feh BETWEEN -1 AND -0.2 AND NOT feh_is_limit"),
         ({"carbon_min": -0.05}, "c_fe >= -0.05 AND NOT c_fe_is_limit"),
-        ({"distance_min": 1000, "distance_max": 3000}, "distance BETWEEN 1000 AND 3000"),
+        ({"distance_min": 3000, "distance_max": 1000}, "distance BETWEEN 1000 AND 3000"),
         ({"brightest": 17.3, "faintest": 17.3}, f"source_id = {UNMOVING}"),
         ({"ra_min": 359, "ra_max": 0.001}, "ra >= 359 OR ra <= 0.001"),
         ({"dec_max": 0}, '"dec" <= 0'),
@@ -179,6 +187,15 @@ def test_filters_choose_the_stars_that_sql_does(site, visit):
     observer.page.click("#clear-filters")
     observer.page.check("#candidates")
     assert observer.listed() == ids(site, "is_candidate")
+
+
+def test_upper_limit_passes_a_ceiling_but_not_a_floor(visit):
+    observer = visit(f"browser.html#star={POLAR}")
+    observer.page.evaluate("STARS.c_fe[browser.star] = 2; STARS.c_fe_is_limit[browser.star] = 1")
+    observer.fill(carbon_max=2)
+    assert POLAR in observer.listed()
+    observer.fill(carbon_min=1)
+    assert POLAR not in observer.listed()
 
 
 def test_keys_step_through_the_list_keep_the_zoom_and_mark_stars(site, visit):

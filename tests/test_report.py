@@ -48,14 +48,28 @@ def test_report_has_its_figures_and_says_what_is_missing(site, visit):
     floor = site.catalogue.value("SELECT max(error_floor) FROM dr2.zero_points")
     assert f"{floor:.2f} km/s" in observer.text("zero-points")
     assert "1.48 times the median absolute deviation" in observer.text("repeats")
+
+
+def test_each_page_links_to_the_others(visit):
+    for page in ("index.html", "browser.html"):
+        links = visit(page).page.locator("header a").all()
+        assert [link.get_attribute("href") for link in links] == [
+            *("../survey.html", "index.html", "browser.html", "validation.json")
+        ]
+
+
+def test_live_catalogue_with_nothing_in_it_gives_a_report_that_says_so(catalogue, visit):
+    catalogue.run("report", "vac", "--out", "site")
+    observer = visit("index.html", catalogue.folder / "site")
+    assert "No data. Ingest spectra that have positions." in observer.text("sky")
     observer.page.click("text=Candidate browser")
-    observer.wait_for("count", "55 stars")
+    observer.wait_for("count", "0 of 0 stars")
 
 
 def test_counts_are_of_stars_and_the_benchmark_table_has_the_plain_differences(site, visit):
     observer, catalogue = visit("index.html"), site.catalogue
     counts, stars = (
-        dict(table(observer, "contents")),
+        dict(table(observer, "counts")),
         catalogue.count("dr2.stars WHERE is_candidate"),
     )
     assert stars < catalogue.count("dr2.candidates WHERE is_candidate AND source_id IS NOT NULL")
@@ -120,9 +134,9 @@ def test_repeat_precision_is_the_error_of_one_visit():
     visits = pd.DataFrame({"star": star, "rv": rng.normal(rng.normal(0, 50, 4000)[star], 7)})
     visits = visits.assign(instrument="VIRUS", rv_stat_err=7, snr=20.0, flags=0)
     pairs = repeat_pairs(visits.assign(spectrum_id=visits.index))
-    (found,) = precision(pairs, pairs.instrument).itertuples()
+    (found,) = precision(pairs).itertuples()
     assert (found.n_pairs, found.quoted) == (4000, pytest.approx(7))
-    assert found.measured == pytest.approx(7, rel=0.05)
+    assert (found.measured, found.over_quoted) == pytest.approx((7, 1), rel=0.05)
 
 
 def test_sharp_spectrum_is_drawn_at_rest_with_its_line_strength_and_gaps(catalogue):
@@ -135,7 +149,7 @@ def test_sharp_spectrum_is_drawn_at_rest_with_its_line_strength_and_gaps(catalog
     catalogue.run("ingest", "spectra", "a.fits")
     visits = Columns.of(catalogue.table("SELECT *, 500::real AS rest_shift FROM vac.spectra"))
     with catalogue.database.connect() as connection:
-        (levels,) = curves.flux_levels(connection, visits.arrays)
+        (levels,) = curves.Fluxes(connection).levels(visits.arrays)
     drawn = pd.Series(levels, curves.WINDOW)
     assert drawn[[3700, 5000]].tolist() == [curves.BAD_LEVEL] * 2
     depth = 1 - drawn.loc[4470:4530] / drawn[4400]

@@ -20,7 +20,9 @@ LINKS = {
     "release/": "Exported files",
 }
 METAL_POOR = -1.0
-RECOVERED = ("rv", "teff", "logg", "feh")
+PC_PER_KPC = 1000
+MOST_COLUMNS = 4
+RECOVERED = ("rv", "teff", "logg", "feh", "alpha_fe", "distance")
 
 
 def write_summary(
@@ -36,6 +38,7 @@ def write_summary(
         return pd.read_csv(folder / "release" / f"{relation}.csv", dtype={"source_id": "Int64"})
 
     found = exported("stars").merge(stars, on="source_id", suffixes=("", "_true"))
+    found[["distance", "distance_true"]] /= PC_PER_KPC
     fits = exported("uves_parameters").merge(benchmarks, on="object", suffixes=("", "_true"))
     commands = {"Command": [f"fibrecat {step}" for step in steps], "What it did": steps.values()}
     sections = [
@@ -69,16 +72,20 @@ def _outcome(stars: pd.DataFrame, spectra: pd.DataFrame) -> str:
 def _recovery(name: str, title: str, pairs: pd.DataFrame) -> Section:
     unflagged = pairs[pairs["flags"] == 0]
     caption = (
-        f"The {len(unflagged)} of {len(pairs)} that are unflagged. On the grey line the two are "
-        f"equal. The offset is the median of measured less true. {SCATTER}"
+        f"Those that are unflagged ({len(unflagged)} of {len(pairs)}), less upper limits. On the "
+        f"grey line the two are equal. The offset is the median of measured less true. "
+        f"{SCATTER}"
     )
     return Section(name, title, caption, partial(_draw_recovery, unflagged))
 
 
 def _draw_recovery(pairs: pd.DataFrame) -> Figure:
-    figure, axes = panels(len(RECOVERED), width=3.3)
-    for panel, name in zip(axes, RECOVERED, strict=True):
-        _draw_panel(panel, pairs[[name, f"{name}_true"]].dropna(), name)
+    names = [name for name in RECOVERED if f"{name}_true" in pairs]
+    rows = -(-len(names) // MOST_COLUMNS)
+    figure, axes = panels(len(names) // rows, rows, width=3.4)
+    for panel, name in zip(axes, names, strict=True):
+        measured = pairs.dropna(subset=[f"{name}_err", f"{name}_true"])  # a limit has no error
+        _draw_panel(panel, measured, name)
     return figure
 
 

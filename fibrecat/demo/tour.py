@@ -42,7 +42,7 @@ STEPS = {
     ),
     "release create demo --title 'A simulated survey'": "Froze the catalogue as a release.",
     "release export demo --out release": "Wrote its tables as files.",
-    "report demo --out report": "Wrote its figures and the candidate browser.",
+    "report demo --out report --home ../index.html": "Wrote its figures and the candidate browser.",
     "status": "Showed that no work was pending.",
 }
 

@@ -71,14 +71,12 @@ def _draw_kiel(axes: Axes, validation: Validation, check: ClusterCheck) -> None:
 
 
 def _draw_trend(axes: Axes, validation: Validation, check: ClusterCheck) -> None:
-    fits, mean, slope = validation.members, check.feh, check.slope
+    fits, mean, slope, text = validation.members, check.feh, check.slope, QUANTITIES["feh"].text
     axes.errorbar(fits["logg"], fits["feh"], fits["feh_err"], fits["logg_err"], **MEMBERS)
     ends = np.array([fits["logg"].min(), fits["logg"].max()])
-    label = f"slope {slope.value:+.3f} ± {slope.error:.3f} dex per dex".replace("-", "−")
+    label = f"slope {text(slope.value, '+', slope.error)} per dex"
     axes.plot(ends, check.intercept + slope.value * ends, color=RED, label=label)
-    axes.set_title(
-        f"Weighted mean [Fe/H] {mean.value:+.3f} ± {mean.error:.3f} dex".replace("-", "−")
-    )
+    axes.set_title(f"Weighted mean [Fe/H] {text(mean.value, '+', mean.error)}")
     axes.margins(y=0.2)
     axes.set(xlabel=LABELS["logg"], ylabel=LABELS["feh"])
     axes.legend(loc="upper left")

@@ -11,10 +11,13 @@ from fibrecat.reports.figures.style import (
     FEH_RANGE,
     GREY,
     LABELS,
+    MOST_POINTS,
     PALE,
     RED,
     coloured,
+    density,
     legend_above,
+    logarithmic,
     need,
     panels,
     points,
@@ -39,7 +42,7 @@ def tsne_map(stars: pd.DataFrame, labels: pd.DataFrame) -> Figure:
         known, unknown = mapped[values.notna()], mapped[values.isna()]
         points(panel, unknown["x"], unknown["y"], len(mapped), color=PALE)
         norm = Normalize(*span)
-        colours = coloured(panel, known["x"], known["y"], values.dropna(), norm, len(mapped))
+        colours = coloured(panel, known["x"], known["y"], values.dropna(), norm)
         figure.colorbar(colours, label=LABELS[name])
         origin = "From other surveys" if is_labelled else "From fibrecat"
         panel.set(title=f"{origin}: {len(known):,} of {len(mapped):,} stars", xticks=[], yticks=[])
@@ -81,7 +84,11 @@ def _measured(stars: pd.DataFrame, name: str) -> pd.DataFrame:
 def _draw_plane(panel: Axes, rows: pd.DataFrame, name: str) -> None:
     for origin, part in rows.groupby("parameter_origin"):
         label, colour = ORIGINS[origin]
-        points(panel, part["feh"], part[name], color=colour, label=label)
+        if len(part) <= MOST_POINTS:
+            points(panel, part["feh"], part[name], color=colour, label=label)
+        else:
+            cells = density(panel, part["feh"], part[name])
+            logarithmic(panel.figure.colorbar(cells, label=f"{label}: stars in a cell").ax.yaxis)
 
 
 def energy_diagram(stars: pd.DataFrame) -> Figure:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
@@ -26,11 +26,11 @@ class Quantity:
     def label(self) -> str:
         return f"{self.name} ({self.unit})" if self.unit else self.name
 
-    def text(self, value: float, sign: str = "") -> str:
-        """With its unit, and a further decimal rather than be shown as 0. `sign` may be "+"."""
-        is_tiny = 0 < abs(value) < 10**-self.decimals
-        number = f"{value:{sign}z.{self.decimals + is_tiny}f}".replace("-", "−")
-        return f"{number} {self.unit}".strip()
+    def text(self, value: float, sign: str = "", error: float | None = None) -> str:
+        """With its unit, and a further decimal rather than a false 0. `sign` may be "+"."""
+        decimals = self.decimals + (0 < abs(error or value) < 10**-self.decimals)
+        spread = "" if error is None else f" ± {error:.{decimals}f}"
+        return f"{value:{sign}z.{decimals}f}{spread} {self.unit}".replace("-", "−").strip()
 
 
 QUANTITIES = {
@@ -41,6 +41,7 @@ QUANTITIES = {
     "alpha_fe": Quantity("[α/Fe]", "dex", 3),
     "c_fe": Quantity("[C/Fe]", "dex", 3),
     "p_metal_poor": Quantity("P([Fe/H] < −1)", "", 3),
+    "distance": Quantity("Distance", "kpc", 2),
     "parallax": Quantity("Parallax", "mas", 3),
     "phot_g_mean_mag": Quantity("G", "mag", 2),
     "bp_rp": Quantity("BP − RP", "mag", 2),
@@ -52,7 +53,7 @@ FEH_RANGE = (-2.5, 0.5)
 MOST_POINTS, CELLS = (
     5000,
     140,
-)  # more coloured points than this are averaged in so many cells a side
+)  # more points than this are summed in so many cells a side
 
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
@@ -96,24 +97,33 @@ def _dot_size(count: int) -> float:
 
 def points(axes: Axes, x: pd.Series, y: pd.Series, among: int = 0, **style: Any) -> None:
     """In one colour, and as small as suits `among` points if there are more on these axes."""
-    style.setdefault("markersize", _dot_size(max(among, len(x))))
-    axes.plot(np.asarray(x), np.asarray(y), "o", markeredgewidth=0, **style)
+    size = _dot_size(max(among, len(x)))
+    axes.plot(x, y, "o", markersize=size, markeredgewidth=0, **style)
 
 
 def coloured(
-    axes: Axes, x: pd.Series, y: pd.Series, values: pd.Series, norm: Normalize, among: int = 0
+    axes: Axes, x: pd.Series, y: pd.Series, values: pd.Series, norm: Normalize
 ) -> ScalarMappable:
     """Points coloured by a value or, if there are too many to tell apart, by each cell's mean."""
     if len(x) <= MOST_POINTS:
-        size = _dot_size(max(among, len(x))) ** 2
-        return axes.scatter(x, y, size, values, norm=norm, linewidths=0, zorder=3)
+        return axes.scatter(x, y, _dot_size(len(x)) ** 2, values, norm=norm, linewidths=0, zorder=3)
+    totals, *edges = _cells(axes, x, y, values)
+    return axes.pcolormesh(*edges, totals / _cells(axes, x, y)[0], norm=norm, zorder=3)
+
+
+def density(axes: Axes, x: pd.Series, y: pd.Series) -> ScalarMappable:
+    """The number of points in each cell, in blues that still show a lone one."""
+    counts, *edges = _cells(axes, x, y)
+    blues = LinearSegmentedColormap.from_list("blues", ["#8db6e2", BLUE, "#06182e"])
+    return axes.pcolormesh(*edges, counts, norm=LogNorm(1), cmap=blues)
+
+
+def _cells(axes: Axes, x: pd.Series, y: pd.Series, weights: pd.Series | None = None) -> list[Any]:
+    """Sums of weights, or counts with 0 masked, and then the edges. They fill any set limits."""
     limits = None if axes.get_autoscale_on() else [sorted(axes.get_xlim()), sorted(axes.get_ylim())]
-    counts, *edges = np.histogram2d(x, y, CELLS, limits)
-    totals = np.histogram2d(x, y, CELLS, limits, weights=values)[0]
+    totals, *edges = np.histogram2d(x, y, CELLS, limits, weights=weights)
     axes.use_sticky_edges = False
-    return axes.pcolormesh(
-        *edges, (totals / np.where(counts, counts, np.nan)).T, norm=norm, zorder=3
-    )
+    return [totals.T if weights is not None else np.ma.masked_equal(totals.T, 0), *edges]
 
 
 def legend_above(figure: Figure, axes: Axes) -> None:

@@ -1,5 +1,6 @@
 """The sample: Hawkins et al. (2021), figures 1, 2, 4 and 5."""
 
+import math
 import warnings
 from itertools import pairwise
 
@@ -18,6 +19,7 @@ from fibrecat.reports.figures.style import (
     BLUE,
     GREY,
     LABELS,
+    MOST_POINTS,
     RED,
     legend_above,
     logarithmic,
@@ -39,11 +41,11 @@ LARGE_PARALLAX = 0.3
 
 
 def sky_map(stars: pd.DataFrame) -> Figure:
-    need(placed := stars.dropna(subset="ra"), "Ingest spectra that have positions.")
-    longitude, latitude = erfa.icrs2g(*np.radians(placed[["ra", "dec"]].to_numpy()).T)
+    need(placed := stars[["ra", "dec"]].dropna(), "Ingest spectra that have positions.")
+    longitude, latitude = erfa.icrs2g(*np.radians(placed.to_numpy()).T)
     figure, (axes,) = panels(width=8, subplot_kw={"projection": "aitoff"})
     leftwards = np.pi - (longitude + np.pi) % (2 * np.pi)
-    points(axes, leftwards, latitude, color=RED, markersize=4 if len(placed) < 1000 else 2)
+    axes.scatter(leftwards, latitude, 16 if len(placed) < MOST_POINTS else 4, RED, linewidths=0)
     ticks = np.arange(-120, 121, 60)
     axes.set_xticks(np.radians(ticks), [f"{-tick % 360}°" for tick in ticks])
     axes.set_yticks(np.radians(ticks / 2), [f"{tick:.0f}°".replace("-", "−") for tick in ticks / 2])
@@ -76,6 +78,7 @@ def distributions(stars: pd.DataFrame) -> Figure:
             bins = int(np.clip(len(values) ** 0.5, 8, 60))
             panel.stairs(*np.histogram(values, bins, (least, most)), fill=True, color=BLUE)
         panel.set(xlabel=LABELS[name], ylabel="Number of stars")
+        panel.locator_params("y", integer=True)
     return figure
 
 
@@ -97,7 +100,7 @@ def colour_magnitude(sample: Sample, connection: Connection) -> Figure:
         colour = colormaps["turbo"](0.08 + 0.9 * number / (len(COLOUR_EDGES) - 2))
         points(diagram, part["bp_rp"], part["absolute"], len(stars), color=_darker(colour))
         if len(own := spectra[spectra.index.isin(part.index)]):
-            chosen, place = own.iloc[:: 1 + len(own) // (PER_STACK + 1)], len(stacks.lines)
+            chosen, place = own.iloc[:: math.ceil(len(own) / PER_STACK)], len(stacks.lines)
             stacks.plot(WINDOW, _stack(connection, chosen) - place, color=_darker(colour), lw=0.7)
             about = f"{blue:g} to {red:g} mag\n{len(chosen)} star{'s' * (len(chosen) > 1)}"
             stacks.text(WINDOW[-1] + 15, 1 - place, about, va="center", fontsize=8)

@@ -4,7 +4,9 @@
 Each `spectra-N.js` has all the rest for PER_FILE stars, and is loaded when one is shown.
 """
 
+import math
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,7 @@ from fibrecat.analysis.candidates.features import WINDOW
 from fibrecat.analysis.rv.model import load_model
 from fibrecat.core.flags import MEANINGS
 from fibrecat.core.progress import progress_bar
-from fibrecat.reports.catalogue import Catalogue, with_errors
+from fibrecat.reports.catalogue import Catalogue, columns
 from fibrecat.reports.figures.style import PALETTE
 from fibrecat.reports.site import curves
 from fibrecat.reports.site.packing import Columns, literal
@@ -25,42 +27,20 @@ from fibrecat.reports.site.page import ASSETS
 FOLDER = "browser-data"
 PER_FILE = 250
 COLOURS = 32
-LISTED = [
-    *(
-        "name",
-        "spectrum_id",
-        "x",
-        "y",
-        "ra",
-        "dec",
-        "ref_epoch",
-        "pmra",
-        "pmdec",
-        "phot_g_mean_mag",
-    ),
-    *("bp_rp", "p_metal_poor", "is_candidate", "is_followed_up", "n_spectra", "snr", "flags"),
-    *("teff", "logg", "feh_is_limit", "c_fe", "c_fe_is_limit", "distance", "l_z", "energy"),
-    *with_errors("feh rv"),
-]
-DETAILED = [
-    *(
-        "star",
-        "spectrum_id",
-        "teff_err",
-        "logg_err",
-        "c_fe_err",
-        "distance_err",
-        "pmra_err",
-        "pmdec_err",
-    ),
-    *("l_z_err", "energy_err", "ruwe", "rv_variable", "parameter_origin"),
-    *("neighbour", "neighbour_spectrum_id", "neighbour_feh"),
-    *with_errors("alpha_fe parallax a_g eccentricity z_max"),
-]
-OF_VISITS = [
-    *("star", "spectrum_id", "name", "instrument", "is_high", "mjd", "snr", "rest_shift", "flags"),
-    *("teff", "logg", "feh_is_limit", "p_metal_poor", "spectral_class", *with_errors("rv feh")),
-]
+LISTED = columns(
+    """name spectrum_id x y ra dec ref_epoch pmra pmdec phot_g_mean_mag bp_rp p_metal_poor
+       is_candidate is_followed_up n_spectra snr flags rv± teff logg feh± feh_is_limit c_fe
+       c_fe_is_limit distance l_z energy"""
+)
+DETAILED = columns(
+    """star spectrum_id pmra_err pmdec_err parallax± ruwe rv_variable parameter_origin teff_err
+       logg_err alpha_fe± c_fe_err distance_err a_g± l_z_err energy_err eccentricity± z_max±
+       neighbour neighbour_spectrum_id neighbour_feh"""
+)
+OF_VISITS = columns(
+    """star spectrum_id name instrument is_high mjd snr rest_shift rv± teff logg feh± feh_is_limit
+       p_metal_poor spectral_class flags in_rv in_parameters"""
+)
 
 
 def write_browser_data(catalogue: Catalogue, model: Path, site: Path) -> None:
@@ -98,14 +78,19 @@ def _write_details(catalogue: Catalogue, models: curves.Models, folder: Path) ->
         "abundances": Columns.of(catalogue.abundances),
     }
     low = Columns.of(visits.loc[~visits["is_high"], ["star", *curves.RESAMPLED_BY]])
-    weights = models.weights(curves.modelled_labels(sample))
-    with progress_bar("Spectra", len(stars)) as advance:
-        for number, first in enumerate(range(0, len(stars), PER_FILE)):
-            own = slice(first, first + PER_FILE)
-            contents = {
-                "tables": {name: table.of_stars(own) for name, table in tables.items()},
-                "levels": curves.flux_levels(catalogue.connection, low.of_stars(own)),
-                "weights": weights[own],
-            }
-            (folder / f"spectra-{number}.js").write_bytes(b"receiveFile(%b);\n" % literal(contents))
-            advance(len(weights[own]))
+    fluxes, labels = curves.Fluxes(catalogue.connection), curves.modelled_labels(sample)
+
+    def write(number: int) -> int:
+        own = slice(number * PER_FILE, (number + 1) * PER_FILE)
+        contents = {
+            "tables": {name: table.of_stars(own) for name, table in tables.items()},
+            "levels": fluxes.levels(low.of_stars(own)),
+            "weights": models.weights(labels[own]),
+        }
+        (folder / f"spectra-{number}.js").write_bytes(b"receiveFile(%b);\n" % literal(contents))
+        return len(labels[own])
+
+    # One thread works while the other waits for the server.
+    with progress_bar("Stars", len(stars)) as advance, ThreadPoolExecutor(2) as threads:
+        for count in threads.map(write, range(math.ceil(len(stars) / PER_FILE))):
+            advance(count)

@@ -16,8 +16,8 @@ from fibrecat.core.arrays import Floats, Ints
 from fibrecat.core.continuum import filled
 from fibrecat.core.flags import ONLY_PARAMETERS
 from fibrecat.core.wavelengths import C_KMS, FWHM_PER_SIGMA
-from fibrecat.db.bulk import array_cursor
 from fibrecat.db.connection import Connection
+from fibrecat.db.sent_pixels import pixels_in, sender
 from fibrecat.reports.sample import Sample
 
 MEAN_LEVEL, BAD_LEVEL = 1000, -32768  # a flux is a 16-bit integer, scaled to this mean
@@ -34,28 +34,40 @@ def rest_shifts(sample: Sample) -> pd.Series:
     return visits["shift"].where(is_trusted).fillna(of_star).fillna(visits["shift"])
 
 
-def flux_levels(connection: Connection, visits: Mapping[str, Floats]) -> Ints:
-    """A row for each visit, at rest by its `rest_shift`, and no sharper than VIRUS's spectra.
+class Fluxes:
+    """A reader of stored spectra, which threads may share."""
 
-    This reads fluxes alone, which is three times as fast as `load_spectra` and `rest_frame`.
-    """
-    cursor = array_cursor(connection)
-    rows = cursor.execute(
-        """SELECT grid_id, flux FROM unnest(%b::bigint[]) WITH ORDINALITY AS i (spectrum_id, place)
-           JOIN store.spectrum_data USING (spectrum_id) ORDER BY place""",
-        [visits["spectrum_id"].astype(int).tolist()],
-    ).fetchall()
-    query = "SELECT grid_id, wavelength FROM store.grids WHERE grid_id = ANY(%s)"
-    stored = cursor.execute(query, [list({grid_id for grid_id, _ in rows})])
-    grids = {grid_id: wavelength.astype(float) for grid_id, wavelength in stored}
-    observed = np.outer(1 + np.nan_to_num(visits["rest_shift"]) / C_KMS, WINDOW)
-    blurs = np.sqrt((VIRUS.fwhm**2 - (virus.QUOTED_AT / visits["resolving_power"]) ** 2).clip(0))
-    flux = np.empty(observed.shape, np.float32)
-    for row, ((grid_id, pixels), blur) in enumerate(zip(rows, blurs, strict=True)):
-        if blur > LEAST_BLUR_ANGSTROM:
-            pixels = _blurred(grids[grid_id], pixels, blur)
-        flux[row] = np.interp(observed[row], grids[grid_id], pixels, np.nan, np.nan)
-    return _levels(flux)
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._sent = connection, sender(connection)
+
+    def levels(self, visits: Mapping[str, Floats]) -> Ints:
+        """A row for each visit, at rest by its `rest_shift`, and no sharper than VIRUS's."""
+        spectra = self._read(visits["spectrum_id"].astype(int).tolist())
+        observed = np.outer(1 + np.nan_to_num(visits["rest_shift"]) / C_KMS, WINDOW)
+        own_fwhm = virus.QUOTED_AT / visits["resolving_power"]
+        blurs = np.sqrt((VIRUS.fwhm**2 - own_fwhm**2).clip(0))
+        flux = np.empty(observed.shape, np.float32)
+        for row, ((wavelength, pixels), blur) in enumerate(zip(spectra, blurs, strict=True)):
+            if blur > LEAST_BLUR_ANGSTROM:
+                pixels = _blurred(wavelength, pixels, blur)
+            flux[row] = np.interp(observed[row], wavelength, pixels, np.nan, np.nan)
+        return _levels(flux)
+
+    def _read(self, spectrum_ids: list[int]) -> list[tuple[Floats, Floats]]:
+        """Wavelengths and fluxes, without all else that `load_spectra` would take time over."""
+        cursor = self._connection.cursor(binary=True)
+        rows = cursor.execute(
+            f"""SELECT grid_id, {self._sent("flux")}
+                FROM unnest(%b::bigint[]) WITH ORDINALITY AS wanted (spectrum_id, place)
+                JOIN store.spectrum_data USING (spectrum_id) ORDER BY place""",
+            [spectrum_ids],
+        ).fetchall()
+        stored = cursor.execute(
+            f"SELECT grid_id, {self._sent('wavelength')} FROM store.grids WHERE grid_id = ANY(%s)",
+            [list({grid_id for grid_id, _ in rows})],
+        )
+        grids = {grid_id: pixels_in(wavelength).astype(float) for grid_id, wavelength in stored}
+        return [(grids[grid_id], pixels_in(flux)) for grid_id, flux in rows]
 
 
 def _blurred(wavelength: Floats, flux: Floats, fwhm_angstrom: float) -> Floats:
@@ -92,20 +104,22 @@ class Models:
         wavelength = self.templates.wavelength
         return np.array([np.interp(WINDOW, wavelength, row) for row in self.templates.basis], "<f4")
 
-    def weights(self, stars: pd.DataFrame) -> Floats:
-        """NaN for a star without parameters, or hotter or cooler than the models."""
-        labels = completed(stars.assign(c_fe=stars["c_fe"].where(stars["c_fe_err"].notna())))
-        is_known = (
-            np.isfinite(labels).all(axis=1) & stars["teff"].between(*RANGES["teff"]).to_numpy()
-        )
-        weights = np.full((len(stars), len(self.templates.basis)), np.nan, "<f4")
-        features = self.templates.network(labels[is_known].clip(LOW, HIGH))
-        weights[is_known] = features @ self.templates.mixing
+    def weights(self, labels: Floats) -> Floats:
+        """NaN for a row of labels that has one."""
+        is_known = np.isfinite(labels).all(axis=1)
+        weights = np.full((len(labels), len(self.templates.basis)), np.nan, "<f4")
+        weights[is_known] = self.templates.network(labels[is_known]) @ self.templates.mixing
         return weights
 
 
-def modelled_labels(sample: Sample) -> pd.DataFrame:
-    """Each star's parameters or, where it has none, the flagged fit of its best visit."""
+def modelled_labels(sample: Sample) -> Floats:
+    """Each star's parameters or, where it has none, the flagged fit of its best visit.
+
+    An upper limit on carbon gives way to the usual value. Beyond the models' Teff there is none.
+    """
     stars = sample.stars
     fits = sample.visits.set_index("spectrum_id").loc[stars["spectrum_id"], MODELLED]
-    return stars[MODELLED].where(stars["teff"].notna(), fits.set_index(stars.index), axis=0)
+    rows = stars[MODELLED].where(stars["teff"].notna(), fits.set_index(stars.index), axis=0)
+    teff = rows["teff"].where(rows["teff"].between(*RANGES["teff"]))
+    carbon = rows["c_fe"].where(rows["c_fe_err"].notna())
+    return completed(rows.assign(teff=teff, c_fe=carbon)).clip(LOW, HIGH)

@@ -82,7 +82,7 @@ def _write(
     write_template(
         "browser.html",
         folder / BROWSER,
-        title=f"Candidates in {heading.title}",
+        title=f"Candidates: {heading.title}",
         links=links,
         share=catalogue.sample.share,
         is_same_model=file_checksum(model) in set(catalogue.versions["model_checksum"]),

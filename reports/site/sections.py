@@ -17,7 +17,7 @@ SCATTER = "Scatter is 1.48 times the median absolute deviation."
 
 
 def sections(catalogue: Catalogue, validation: Validation) -> Iterator[Section]:
-    yield _contents(catalogue)
+    yield _counts(catalogue)
     yield from _of_the_sample(catalogue)
     yield from _of_velocities(catalogue)
     yield from _of_parameters(catalogue)
@@ -31,17 +31,21 @@ def sections(catalogue: Catalogue, validation: Validation) -> Iterator[Section]:
     )
 
 
-def _contents(catalogue: Catalogue) -> Section:
-    share = catalogue.sample.share
+def _counts(catalogue: Catalogue) -> Section:
+    stars, share = catalogue.sample.stars, catalogue.sample.share
+    notes = {
+        "The figures and the browser also show stars with no Gaia source, by the values of their "
+        "best spectrum.": stars["source_id"].isna().any(),
+        f"Where a figure has over {MOST_POINTS:,} stars, its colours are the means or counts in "
+        "small cells.": len(stars) > MOST_POINTS,
+        f"The figures show an even {share:.0%} of the stars.": share < 1,
+    }
     return Section(
-        "contents",
-        "Contents",
+        "counts",
+        "Counts",
         "A star is a row of `stars`: a Gaia source, with all its visits combined.",
         table=tables.counts(catalogue),
-        note="The figures and the browser also show stars with no Gaia source, by the values of "
-        f"their best spectrum. Where a figure would colour over {MOST_POINTS:,} points, it colours "
-        "small cells by their mean."
-        + (f" The figures show an even {share:.0%} of the stars." if share < 1 else ""),
+        note=" ".join(note for note, applies in notes.items() if applies),
     )
 
 
@@ -91,7 +95,7 @@ def _of_velocities(catalogue: Catalogue) -> Iterator[Section]:
         "The zero point is our velocity less the reference surveys', and `stars` subtracts it. "
         "The error floor is the scatter of repeat visits beyond their quoted errors.",
         table=tables.zero_points(catalogue.zero_points),
-        note="A dash means that there are too few reference stars, fields or pairs to measure it, "
+        note="A dash means that there are too few references, fields or pairs to measure it, "
         "so that nothing is applied. An instrument with neither references nor pairs has no row.",
         missing="" if has_rows else "Ingest reference velocities or repeat visits.",
     )
@@ -103,6 +107,8 @@ def _of_velocities(catalogue: Catalogue) -> Iterator[Section]:
         f"to a star, over √2. {SCATTER}",
         partial(velocities.repeat_visits, pairs),
         tables.repeat_precision(pairs),
+        "An instrument's first row has all its pairs. Where its quoted statistical errors are "
+        "right, the last column is near 1.",
     )
 
 
@@ -125,7 +131,8 @@ def _of_parameters(catalogue: Catalogue) -> Iterator[Section]:
         "abundances",
         "[α/Fe] and [C/Fe]",
         "Unflagged stars, without upper limits. Those above the dashed line, at [C/Fe] = "
-        f"+{parameters.CARBON_RICH} dex, are carbon-rich.",
+        f"+{parameters.CARBON_RICH} dex, are carbon-rich. At low resolution a prior draws weak "
+        "measurements towards the Milky Way's usual values, which narrows the sequences.",
         partial(parameters.abundance_planes, stars),
     )
     yield Section(
@@ -154,6 +161,7 @@ def _of_benchmarks(validation: Validation) -> Iterator[Section]:
         "cluster",
         "Cluster check",
         "Members' unflagged fits against the isochrone, with 1σ errors in grey, and a Deming "
-        "regression of [Fe/H] on log g. A cluster has one [Fe/H], so the slope should be about 0.",
+        "regression of [Fe/H] on log g. A cluster has one [Fe/H], so the slope should be about 0. "
+        "Its error is by jackknife. That of the mean takes the fits' errors to be independent.",
         partial(benchmarks.cluster, validation),
     )

@@ -5,7 +5,7 @@ import pandas as pd
 from fibrecat.reports.catalogue import Catalogue
 from fibrecat.reports.figures.style import QUANTITIES, Quantity
 from fibrecat.reports.offsets import Estimate, Offset
-from fibrecat.reports.repeats import precision
+from fibrecat.reports.repeats import precision, precision_by_snr
 
 NONE = "–"
 VELOCITY = QUANTITIES["rv"]
@@ -25,6 +25,8 @@ def counts(catalogue: Catalogue) -> pd.DataFrame:
     }
     if unlinked := catalogue.count("spectra WHERE source_id IS NULL"):
         found["Spectra with no Gaia source"] = unlinked
+        if catalogue.sample.share == 1:
+            found["Further stars among those"] = (~is_linked).sum()
         found["Further candidate stars among those"] = (~is_linked & is_candidate).sum()
     return pd.DataFrame({"What": list(found), "Number": [f"{n:,}" for n in found.values()]})
 
@@ -35,7 +37,7 @@ def zero_points(rows: pd.DataFrame) -> pd.DataFrame:
             "Instrument": row.instrument,
             "Analysis": row.analysis,
             "Zero point": _estimate(Estimate(row.zero_point, row.zero_point_err), VELOCITY, "+"),
-            "Reference stars": f"{row.n_reference:,}",
+            "Visits with a reference": f"{row.n_reference:,}",
             "Error floor": NONE if pd.isna(row.error_floor) else VELOCITY.text(row.error_floor),
             "Pairs of visits": f"{row.n_repeats:,}",
         }
@@ -46,13 +48,14 @@ def zero_points(rows: pd.DataFrame) -> pd.DataFrame:
 def repeat_precision(pairs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "Instrument": row.Index,
+            "Instrument": instrument,
+            "S/N": f"{row.least_snr:.0f} to {row.most_snr:.0f}",
             "Pairs of visits": f"{row.n_pairs:,}",
-            "Median S/N": f"{row.snr:.0f}",
             "Precision of one visit": VELOCITY.text(row.measured),
-            "Median quoted error": VELOCITY.text(row.quoted),
+            "Scatter over quoted errors": f"{row.over_quoted:.2f}",
         }
-        for row in precision(pairs, pairs["instrument"]).itertuples()
+        for instrument, own in pairs.groupby("instrument")
+        for row in pd.concat([precision(own), precision_by_snr(own)]).drop_duplicates().itertuples()
     )
 
 
@@ -86,5 +89,4 @@ def versions(rows: pd.DataFrame) -> pd.DataFrame:
 def _estimate(estimate: Estimate | None, quantity: Quantity, sign: str = "") -> str:
     if estimate is None or pd.isna(estimate.value):
         return NONE
-    value = quantity.text(estimate.value, sign).removesuffix(quantity.unit)
-    return f"{value}± {quantity.text(estimate.error)}"
+    return quantity.text(estimate.value, sign, estimate.error)

@@ -26,7 +26,9 @@ class Address {
   /** An empty value is left out, and an array is of numbers. A long burst is written when it ends. */
   set(values) {
     for (const [name, value] of Object.entries(values)) {
-      const text = Array.isArray(value) ? value.map((number) => +number.toPrecision(9)).join("_") : value;
+      const text = Array.isArray(value)
+        ? value.map((number) => +number.toPrecision(9)).join("_")
+        : value;
       if (text) this.#values.set(name, text);
       else this.#values.delete(name);
     }

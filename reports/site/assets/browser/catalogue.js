@@ -4,6 +4,7 @@
 const { source_id: IDS, name: NAMES, ...STARS } = INDEX.stars;
 const EVERY_STAR = Uint32Array.from(IDS.keys());
 
+const hasValues = (name) => STARS[name].some(Number.isFinite);
 const valuesOf = (star) => rowOf(STARS, star);
 
 /** As SIMBAD knows it. Unlike the bare id, a spreadsheet does not round it. */
@@ -16,13 +17,3 @@ const keyOf = (star) => IDS[star] || `spectrum-${STARS.spectrum_id[star]}`;
 const starWithKey = (key) => EVERY_STAR.find((star) => keyOf(star) === key) ?? null;
 
 const flagsIn = (bits) => INDEX.flags.filter(({ bit }) => bits & bit);
-
-/** The star with this whole Gaia id or name, or else those whose names contain the text. */
-function starsCalled(text) {
-  const simple = (name) => name.toLowerCase().replace(/[\s_]+/g, "");
-  const wanted = simple(text).replace(`gaia${INDEX.gaiaRelease.toLowerCase()}`, "");
-  if (!wanted) return [];
-  const names = NAMES.map(simple);
-  const exact = EVERY_STAR.filter((star) => IDS[star] === wanted || names[star] === wanted);
-  return exact.length ? exact : EVERY_STAR.filter((star) => names[star].includes(wanted));
-}

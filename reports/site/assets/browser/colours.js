@@ -20,7 +20,7 @@ function groupsByColour(stars, name) {
   const groups = [...palette, NO_VALUE_COLOUR].map((colour) => ({ colour, stars: [] }));
   for (const star of stars) {
     const level = Math.floor(((column[star] - least) / (most - least)) * palette.length);
-    groups.at(Number.isNaN(level) ? -1 : Math.max(0, Math.min(level, palette.length - 1))).stars.push(star);
+    groups.at(Number.isNaN(level) ? -1 : clamped(level, 0, palette.length - 1)).stars.push(star);
   }
   return [groups.pop(), ...groups.sort((a, b) => b.stars.length - a.stars.length)];
 }
@@ -33,7 +33,12 @@ function drawColourBar(plot, name) {
     plot.context.fillRect(right + 6, bottom - (level + 1) * step, 9, step + 0.5);
   }
   for (const { value, text } of ticksBetween(least, most, 4)) {
-    plot.text(text, right + 18, bottom - ((value - least) / (most - least)) * (bottom - top), { align: "left" });
+    plot.text(text, right + 18, bottom - ((value - least) / (most - least)) * (bottom - top), {
+      align: "left",
+    });
   }
-  plot.text(titleOf(name), plot.canvas.clientWidth - 7, (top + bottom) / 2, { colour: INK.black, isUpright: true });
+  plot.text(titleOf(name), plot.canvas.clientWidth - 7, (top + bottom) / 2, {
+    colour: INK.black,
+    isUpright: true,
+  });
 }

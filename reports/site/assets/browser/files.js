@@ -1,4 +1,4 @@
-// A star's spectra, visits and other details. They are loaded on demand, for some hundred stars at a time.
+// A star's spectra, visits and other details, which are loaded a file at a time, on demand.
 "use strict";
 
 const PIXELS = INDEX.wavelength.length;
@@ -29,7 +29,10 @@ function fileOf(star) {
   const number = Math.floor(star / INDEX.perFile);
   if (!files.has(number)) {
     if (files.size === FILES_KEPT) files.delete(files.keys().next().value);
-    files.set(number, loadFile(number).then((contents) => decoded(number, contents)));
+    files.set(
+      number,
+      loadFile(number).then((contents) => decoded(number, contents)),
+    );
     files.get(number).catch(() => files.delete(number));
   }
   return files.get(number);
@@ -37,7 +40,10 @@ function fileOf(star) {
 
 function decoded(number, { tables, levels, weights }) {
   const { star, spectrum_id } = tables.stars;
-  if (star[0] !== number * INDEX.perFile || star.some((own, row) => STARS.spectrum_id[own] !== spectrum_id[row])) {
+  if (
+    star[0] !== number * INDEX.perFile ||
+    star.some((own, row) => STARS.spectrum_id[own] !== spectrum_id[row])
+  ) {
     throw new Error("the report has been written again, so reload this page");
   }
   const file = { weights };
@@ -50,7 +56,8 @@ function decoded(number, { tables, levels, weights }) {
   return file;
 }
 
-const fluxOf = (visit) => Float32Array.from(visit.levels, (level) => (level === INDEX.badLevel ? NaN : level));
+const fluxOf = (visit) =>
+  Float32Array.from(visit.levels, (level) => (level === INDEX.badLevel ? NaN : level));
 
 function modelOf(file, row) {
   const count = INDEX.basis.length / PIXELS;

@@ -1,7 +1,7 @@
 // The form of filters, as a test of each star. A star without the value that is asked about fails.
 "use strict";
 
-/** The inputs that hold each column's least and greatest value. */
+/** The inputs that hold each column's limits. Those of RA may enclose 0°. */
 const LIMITS = {
   p_metal_poor: ["probability"],
   phot_g_mean_mag: ["brightest", "faintest"],
@@ -24,6 +24,10 @@ class Filters {
       unfollowed: (star) => !STARS.is_followed_up[star],
       marked: (star) => marks.has(star),
     };
+    for (const [name, ids] of Object.entries(LIMITS)) {
+      if (hasValues(name)) continue;
+      for (const id of ids) Object.assign(byId(id), { disabled: true, placeholder: "none" });
+    }
   }
 
   /** Each input's text, by its id. */
@@ -62,12 +66,13 @@ class Filters {
     return input.validity.valid ? "" : `${input.ariaLabel}: ${input.validationMessage}`;
   }
 
-  static #between(name, leastId, mostId) {
+  static #between(name, fromId, toId) {
     const [column, isLimit] = [STARS[name], STARS[`${name}_is_limit`]];
     // In the column's own precision, or else a stored 0.9 would be under a typed 0.9.
-    const [least, most] = column.constructor.from([leastId, mostId], (id) => byId(id)?.valueAsNumber);
-    if (Number.isNaN(least) && Number.isNaN(most)) return null;
-    if (name === "ra" && least > most) return (star) => column[star] >= least || column[star] <= most;
+    const [from, to] = column.constructor.from([fromId, toId], (id) => byId(id)?.valueAsNumber);
+    if (Number.isNaN(from) && Number.isNaN(to)) return null;
+    if (name === "ra" && from > to) return (star) => column[star] >= from || column[star] <= to;
+    const [least, most] = from > to ? [to, from] : [from, to];
     // An upper limit does not show that a star is above anything.
     const isAbove = (star) => Number.isNaN(least) || (column[star] >= least && !isLimit?.[star]);
     return (star) => isAbove(star) && (Number.isNaN(most) || column[star] <= most);

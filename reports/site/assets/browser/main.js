@@ -1,9 +1,6 @@
 // The browser itself. A control changes the address, and what is shown follows from that.
 "use strict";
 
-const STEP_KEYS = { ArrowDown: 1, ArrowRight: 1, j: 1, ArrowUp: -1, ArrowLeft: -1, k: -1 };
-const IS_NARROW = matchMedia("(max-width: 900px)").matches;
-
 class Browser {
   address = new Address();
   marks = new Marks();
@@ -19,17 +16,19 @@ class Browser {
     sort: (name) => this.#sortBy(this.sort === name ? `-${name}` : name),
   });
   spectrum = new SpectrumPanel({ move: (band) => this.address.set({ band }) });
+  chosen = new ChosenStar(this.spectrum);
   sort = USUAL_SORT;
   /** Every star, and those that pass the filters, in the order of the list. */
   sorted = EVERY_STAR;
   shown = EVERY_STAR;
   star = null;
+  #passes = () => true;
 
   constructor() {
     this.#listenToFilters();
     this.#listenToStars();
     this.#listenToTargets();
-    byId("filter-box").open = !IS_NARROW;
+    byId("filter-box").open = matchMedia("(min-width: 901px)").matches;
     // A browser refills forms in its own way after Back, so `pageshow` sets them right again.
     for (const type of ["pageshow", "hashchange"]) addEventListener(type, () => this.#restore());
     addEventListener("storage", () => {
@@ -38,34 +37,42 @@ class Browser {
     });
   }
 
+  choose(star) {
+    this.star = star;
+    this.address.set({ star: keyOf(star) });
+    this.#showStar();
+  }
+
   #restore() {
     const { address } = this;
-    const choose = (id) => (byId(id).selectedIndex = Math.max(0, [...byId(id)].findIndex((o) => o.value === address.get(id))));
     address.read();
     this.marks.read();
     this.filters.fill((id) => address.get(id));
-    ["plane", "colour"].forEach(choose);
+    for (const menu of [byId("plane"), byId("colour")]) {
+      menu.value = address.get(menu.id);
+      menu.selectedIndex = Math.max(menu.selectedIndex, 0);
+    }
     byId("epoch").value = address.get("epoch") || thisYear();
     this.map.look(address.numbers("view"));
     this.spectrum.look(address.numbers("band"));
-    this.star = starWithKey(address.get("star"));
-    byId("found").value = address.get("star") && this.star === null ? "The address's star is not here" : "";
+    this.star = address.get("star") ? starWithKey(address.get("star")) : null;
+    byId("found").value =
+      address.get("star") && this.star === null ? "The address's star is not here" : "";
     this.#sortBy(address.get("sort"));
     this.#showStar();
     this.#showMarks();
   }
 
   #listenToFilters() {
-    const apply = () => {
+    byId("filters").oninput = () => {
       this.address.set(this.filters.values);
       this.#filter();
     };
-    byId("filters").oninput = apply;
     byId("clear-region").onclick = () => this.#select(null);
     byId("clear-filters").onclick = () => {
       this.filters.fill(() => "");
+      this.address.set(this.filters.values);
       this.#select(null);
-      apply();
     };
     byId("plane").onchange = () => {
       this.address.set({ plane: byId("plane").value, view: null });
@@ -73,42 +80,31 @@ class Browser {
     };
     byId("colour").onchange = () => {
       this.address.set({ colour: byId("colour").value });
-      this.map.show({});
+      this.map.plot.redraw();
     };
   }
 
   #listenToStars() {
+    const mark = () => this.star !== null && this.#mark(this.star);
     byId("previous").onclick = () => this.#step(-1);
     byId("next").onclick = () => this.#step(1);
-    byId("mark").onclick = () => this.#mark(this.star);
-    byId("search").oninput = () => this.#search(false);
-    byId("search").onkeydown = (event) => event.key === "Enter" && this.#search(true);
-    addEventListener("keydown", (event) => {
-      const isTyping = event.target.matches("input:not([type=checkbox]), select");
-      if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-      const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-      if (key in STEP_KEYS) this.#step(STEP_KEYS[key]);
-      else if (key === "m" && this.star !== null) this.#mark(this.star);
-      else if (key === "/") byId("search").select();
-      else return;
-      event.preventDefault();
-    });
-    // A menu that kept the focus would take the arrow keys for itself.
-    addEventListener("change", (event) => event.target.matches("select:not(:focus-visible)") && event.target.blur());
+    byId("mark").onclick = mark;
+    listenForKeys({ step: (direction) => this.#step(direction), mark });
+    listenForSearches((star) => this.choose(star));
   }
 
   #listenToTargets() {
     const save = (stars) => saveTargets(stars, byId("epoch").valueAsNumber);
     byId("download").onclick = () => save(this.shown);
-    byId("download-marked").onclick = () => save(this.sorted.filter((star) => this.marks.has(star)));
+    byId("download-marked").onclick = () =>
+      save(this.sorted.filter((star) => this.marks.has(star)));
     byId("clear-marks").onclick = () => {
-      if (!confirm(`Unmark ${counted(this.marks.size, "star")}?`)) return;
-      this.marks.clear();
+      if (confirm(`Unmark ${counted(this.marks.size, "star")}?`)) this.marks.clear();
       this.#showMarks();
     };
     byId("epoch").oninput = () => {
       this.address.set({ epoch: byId("epoch").value });
-      this.#offerDownloads();
+      this.#showButtons();
     };
   }
 
@@ -127,25 +123,16 @@ class Browser {
   #filter() {
     const region = Region.from(this.address.get("region-of"), this.address.numbers("region"));
     const tests = [...this.filters.tests(), ...(region ? [(star) => region.holds(star)] : [])];
-    const shown = (this.shown = this.sorted.filter((star) => tests.every((test) => test(star))));
-    byId("count").value = `${shown.length.toLocaleString("en")} of ${counted(EVERY_STAR.length, "star")}`;
-    byId("filter-box").firstElementChild.textContent = `Filters${tests.length ? ` (${tests.length} in use)` : ""}`;
+    this.#passes = (star) => tests.every((test) => test(star));
+    this.shown = this.sorted.filter(this.#passes);
+    byId("count").value =
+      `${this.shown.length.toLocaleString("en")} of ${counted(EVERY_STAR.length, "star")}`;
+    byId("filters-in-use").textContent = tests.length ? `(${tests.length} in use)` : "";
     byId("clear-region").hidden = !region;
-    this.map.show({ shown, region });
-    this.list.show({ shown });
+    this.map.show({ shown: this.shown, region });
+    this.list.show({ shown: this.shown });
     this.list.reveal(this.star);
-    this.#offerDownloads();
-    this.#showHeading();
-  }
-
-  #offerDownloads() {
-    const fault = faultOfEpoch(byId("epoch").valueAsNumber);
-    tell("epoch-problem", fault);
-    byId("epoch").ariaInvalid = Boolean(fault);
-    byId("download").disabled = Boolean(fault) || !this.shown.length;
-    byId("download-marked").disabled = Boolean(fault) || !this.marks.size;
-    byId("download-marked").textContent = `Download ${this.marks.size} marked`;
-    byId("clear-marks").disabled = !this.marks.size;
+    this.#showButtons();
   }
 
   #mark(star) {
@@ -153,84 +140,36 @@ class Browser {
     this.#showMarks();
   }
 
-  #showMarks() {
-    if (byId("marked").checked) this.#filter();
-    this.map.show({ marks: this.marks });
-    this.list.show({ marks: this.marks });
-    this.#offerDownloads();
-    this.#showHeading();
-  }
-
   /** To the next listed star in that direction, even from one that is not listed. */
   #step(direction) {
-    const isShown = new Set(this.shown);
-    const place = this.sorted.indexOf(this.star);
-    const ahead = direction > 0 ? this.sorted.slice(place + 1) : this.sorted.slice(0, Math.max(place, 0)).reverse();
-    const next = ahead.find((star) => isShown.has(star));
-    if (next !== undefined) this.choose(next);
+    let place = this.sorted.indexOf(this.star) + direction;
+    while (place in this.sorted && !this.#passes(this.sorted[place])) place += direction;
+    if (place in this.sorted) this.choose(this.sorted[place]);
   }
 
-  /** Typing finds a single match by itself. Enter steps through several. */
-  #search(isEntered) {
-    const [text, found] = [byId("search").value.trim(), starsCalled(byId("search").value)];
-    const place = isEntered ? (found.indexOf(this.star) + 1) % found.length : 0;
-    const summary = isEntered ? `Match ${place + 1} of ${found.length}` : `${found.length} match: press Enter`;
-    byId("found").value = found.length > 1 ? summary : text && !found.length ? "No such star" : "";
-    if (found.length === 1 || (found.length && isEntered)) this.choose(found[place]);
-    if (found.length === 1 && isEntered) byId("search").blur();
+  #showMarks() {
+    if (byId("marked").checked) this.#filter();
+    for (const view of [this.map, this.list]) view.show({ marks: this.marks });
+    this.#showButtons();
   }
 
-  choose(star) {
-    this.star = star;
-    this.address.set({ star: keyOf(star) });
-    this.#showStar();
+  #showStar() {
+    for (const view of [this.map, this.list]) view.show({ star: this.star });
+    this.list.reveal(this.star);
+    this.chosen.show(this.star);
+    this.#showButtons();
   }
 
-  #showHeading() {
-    const { star } = this;
-    const aside = star === null || this.shown.includes(star) ? "" : " (filtered out)";
-    const isMarked = this.marks.has(star);
-    byId("star-name").textContent = star === null ? "No star chosen" : nameOf(star) + aside;
-    Object.assign(byId("mark"), { disabled: star === null, ariaPressed: isMarked });
-    byId("mark").textContent = isMarked ? "Marked" : "Mark";
-  }
-
-  /** The last star goes at once, so that nothing of it can be taken for this one's. */
-  async #showStar() {
-    const { star, spectrum } = this;
-    this.map.show({ star });
-    this.list.show({ star });
-    this.list.reveal(star);
-    this.#showHeading();
-    spectrum.clear(star === null ? "Choose a star on the map or in the list." : "Loading…");
-    for (const id of ["details", "record"]) byId(id).replaceChildren();
-    if (star === null) return;
-    try {
-      const details = await detailsOf(star);
-      if (this.star !== star) return;
-      spectrum.show(details);
-      byId("details").replaceChildren(...cardOf(star, details.values));
-      byId("record").replaceChildren(...recordOf(details));
-      const neighbour = await neighbourOf(details.values);
-      if (this.star === star) spectrum.showNeighbour(neighbour);
-    } catch (error) {
-      if (this.star !== star) return;
-      const message = `Cannot show this star: ${error.message}.`;
-      spectrum.clear("No spectrum.");
-      byId("details").replaceChildren(make("p", { className: "problem", role: "alert" }, message));
-    }
-  }
-}
-
-/** The nearest spectrum on the map of a star that another survey has measured, if there is one. */
-async function neighbourOf({ neighbour, neighbour_spectrum_id }) {
-  if (Number.isNaN(neighbour)) return null;
-  const label = "Nearest labelled star, less 1";
-  try {
-    const { visits } = await detailsOf(neighbour);
-    return { label, visit: visits.find((visit) => visit.spectrum_id === neighbour_spectrum_id) };
-  } catch (error) {
-    return { label: `${label} (not drawn: ${error.message})` };
+  #showButtons() {
+    const { star, marks } = this;
+    const title =
+      star === null
+        ? "No star chosen"
+        : nameOf(star) + (this.#passes(star) ? "" : " (filtered out)");
+    byId("star-name").textContent = title;
+    byId("mark").textContent = marks.has(star) ? "Marked" : "Mark";
+    Object.assign(byId("mark"), { disabled: star === null, ariaPressed: marks.has(star) });
+    offerTargets(this.shown.length, marks.size);
   }
 }
 

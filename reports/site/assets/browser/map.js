@@ -1,24 +1,54 @@
-// The stars as points. A click chooses one, and a box or a lasso selects a region.
+// The map of the stars. A click chooses one, and a box or a lasso selects a region.
 "use strict";
 
 const REACH_PX = 14;
+const MAP_MARGINS_PX = { left: 56, right: 70, bottom: 38, top: 8 };
+const WIDE_MARGIN_PX = 84;
 const MOST_CORNERS = 60;
-const MOST_DISCS = 8000; // more stars than this are drawn as squares, which is ten times as fast
+
+/** From the path of a drag to the corners of what it selects. */
+const OUTLINES = {
+  box: (path) => [path[0], [path.at(-1)[0], path[0][1]], path.at(-1), [path[0][0], path.at(-1)[1]]],
+  lasso: (path) => path.filter((_, i) => i % Math.ceil(path.length / MOST_CORNERS) === 0),
+};
+
+/** With the choices whose column has any values, or else with the first. */
+function fillMenu(id, choices) {
+  const useful = choices.filter(({ column }) => hasValues(column));
+  const offered = useful.length ? useful : choices.slice(0, 1);
+  byId(id).append(...offered.map(({ label, name }) => new Option(label, name)));
+}
 
 class StarMap {
-  plot = new Plot(byId("map"), { left: 52, right: 70, bottom: 38, top: 8 }, () => this.#paint());
+  plot = new Plot(byId("map"), { ...MAP_MARGINS_PX }, () => this.#paint());
   #scene = { shown: [], marks: [], star: null, region: null };
+  #points = new Points(this.plot, () => this.#plane);
   #outline = null;
 
   /** Calls `to.choose(star)`, `select(region)` and `move(view)`, whose null is the whole plane. */
   constructor(to) {
     this.to = to;
-    byId("plane").append(...Object.entries(PLANES).map(([name, { label }]) => new Option(label, name)));
-    byId("colour").append(...Object.keys(COLOUR_RANGES).map((name) => new Option(QUANTITIES[name].label, name)));
+    fillMenu(
+      "plane",
+      Object.entries(PLANES).map(([name, { label, y }]) => ({ name, label, column: y })),
+    );
+    fillMenu(
+      "colour",
+      Object.keys(COLOUR_RANGES).map((name) => ({
+        name,
+        label: QUANTITIES[name].label,
+        column: name,
+      })),
+    );
     const zoom = (point, factor) => this.#move(this.plot.zoomed(point, factor));
     const reset = () => this.#move(null);
-    const [tap, drag, drop] = [this.#tap, this.#drag, this.#drop].map((method) => method.bind(this));
-    listenForGestures(byId("map"), { tap, drag, drop, zoom, reset });
+    listenForGestures(byId("map"), {
+      tap: (point) => this.#tap(point),
+      drag: (path) => this.#drag(path),
+      drop: () => this.#drop(),
+      zoom,
+      reset,
+    });
     byId("zoom-in").onclick = () => zoom(this.#middle, 2);
     byId("zoom-out").onclick = () => zoom(this.#middle, 1 / 2);
     byId("zoom-reset").onclick = reset;
@@ -41,14 +71,11 @@ class StarMap {
 
   /** Anything but a view gives the whole plane. */
   look(view) {
-    this.plot.view = Plot.isView(view) ? view : [...spanOf(this.#plane.x), ...spanOf(this.#plane.y)];
-    this.plot.margins.left = this.#plane.y === "energy" ? 78 : 52;
+    this.plot.view = Plot.isView(view)
+      ? view
+      : [...spanOf(this.#plane.x), ...spanOf(this.#plane.y)];
+    this.plot.margins.left = this.#plane.hasLongTicks ? WIDE_MARGIN_PX : MAP_MARGINS_PX.left;
     this.plot.redraw();
-  }
-
-  pixelOf(star) {
-    const { x, y } = this.plot.scales;
-    return [x(STARS[this.#plane.x][star]), y(STARS[this.#plane.y][star])];
   }
 
   #move(view) {
@@ -59,7 +86,7 @@ class StarMap {
 
   #tap(point) {
     let [nearest, least] = [null, REACH_PX];
-    this.#forEachVisible(this.#scene.shown, (x, y, star) => {
+    this.#points.forEach(this.#scene.shown, (x, y, star) => {
       const gap = pixelsBetween([x, y], point);
       if (gap < least) [nearest, least] = [star, gap];
     });
@@ -69,10 +96,8 @@ class StarMap {
   #drag(path) {
     const tool = byId("tool").value;
     if (tool === "pan") return this.#move(this.plot.dragged(path));
-    const [[x0, y0], [x1, y1]] = [path[0], path.at(-1)];
-    const lasso = path.filter((_, i) => i % Math.ceil(path.length / MOST_CORNERS) === 0);
-    const corners = tool === "box" ? [[x0, y0], [x1, y0], [x1, y1], [x0, y1]] : lasso;
-    this.#outline = new Region(byId("plane").value, corners.map((point) => this.plot.valuesAt(point)));
+    const corners = OUTLINES[tool](path).map((point) => this.plot.valuesAt(point));
+    this.#outline = new Region(byId("plane").value, corners);
     this.plot.redraw();
   }
 
@@ -82,61 +107,25 @@ class StarMap {
     this.plot.redraw();
   }
 
-  #forEachVisible(stars, visit) {
-    const [{ left, right, bottom, top }, scales] = [this.plot.frame, this.plot.scales];
-    const [xs, ys] = [STARS[this.#plane.x], STARS[this.#plane.y]];
-    for (const star of stars) {
-      const x = scales.x(xs[star]);
-      const y = scales.y(ys[star]);
-      if (x >= left && x <= right && y >= top && y <= bottom) visit(x, y, star);
-    }
-  }
-
   #paint() {
-    const [{ plot }, { shown, marks, star, region }, colour] = [this, this.#scene, byId("colour").value];
+    const { plot } = this;
+    const { shown, marks, star, region } = this.#scene;
     plot.within(() => {
-      if (shown.length < EVERY_STAR.length) this.#dots(EVERY_STAR, FILTERED_OUT_COLOUR, this.#radiusFor(EVERY_STAR));
-      const radius = this.#radiusFor(shown);
-      for (const group of groupsByColour(shown, colour)) this.#dots(group.stars, group.colour, radius);
-      this.#rings(marks, INK.black, radius + 2.5, 1.2);
-      this.#rings(star === null ? [] : [star], INK.red, radius + 5, 2);
+      const radius = this.#points.dots(shown, byId("colour").value);
+      this.#points.rings(marks, INK.black, radius + 2.5, 1.2);
+      this.#points.rings(star === null ? [] : [star], INK.red, radius + 5, 2);
       this.#trace(this.#outline ?? region);
     });
     plot.axes(titleOf(this.#plane.x), titleOf(this.#plane.y));
-    drawColourBar(plot, colour);
+    drawColourBar(plot, byId("colour").value);
     byId("map-note").textContent = this.#note();
-  }
-
-  #radiusFor(stars) {
-    let count = 0;
-    this.#forEachVisible(stars, () => count++);
-    return count > MOST_DISCS ? 0.8 : Math.min(3.5, 12 / count ** 0.25);
-  }
-
-  #dots(stars, colour, radius) {
-    const { context } = this.plot;
-    context.fillStyle = colour;
-    this.#forEachVisible(stars, (x, y) => {
-      if (radius < 1) return context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
-      context.beginPath();
-      context.arc(x, y, radius, 0, 2 * Math.PI);
-      context.fill();
-    });
-  }
-
-  #rings(stars, colour, radius, width) {
-    const context = Object.assign(this.plot.context, { strokeStyle: colour, lineWidth: width });
-    this.#forEachVisible(stars, (x, y) => {
-      context.beginPath();
-      context.arc(x, y, radius, 0, 2 * Math.PI);
-      context.stroke();
-    });
   }
 
   #trace(region) {
     if (region?.plane !== byId("plane").value) return;
     const { x, y } = this.plot.scales;
-    this.plot.line([...region.corners, region.corners[0]].map(([a, b]) => [x(a), y(b)]), INK.blue, 1.5);
+    const corners = region.corners.map(([a, b]) => [x(a), y(b)]);
+    this.plot.line([...corners, corners[0]], INK.blue, 1.5);
   }
 
   #note() {

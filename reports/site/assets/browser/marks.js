@@ -7,7 +7,9 @@ class Marks {
 
   /** Another tab may have changed them. */
   read() {
-    const keys = new Set(JSON.parse(this.#stored((storage) => storage.getItem(this.#item)) ?? "[]"));
+    const stored = this.#stored((storage) => storage.getItem(this.#item) ?? "[]");
+    if (stored === null) return;
+    const keys = new Set(JSON.parse(stored));
     this.#stars = new Set(keys.size ? EVERY_STAR.filter((star) => keys.has(keyOf(star))) : []);
   }
 
@@ -41,7 +43,8 @@ class Marks {
     try {
       return use(localStorage);
     } catch {
-      if (this.size) tell("trouble", "This browser cannot store marks. Download them before you leave.");
+      if (this.size)
+        tell("trouble", "This browser cannot store marks. Download them before you leave.");
       return null;
     }
   }

@@ -2,9 +2,17 @@
 // It is our own because Plotly took 12 s to open 120,000 points, and cannot be pinched.
 "use strict";
 
-const INK = { black: "#1c2330", faint: "#566072", rule: "#d8dce3", blue: "#1f5fa8", red: "#c8402f" };
+const INK = {
+  black: "#1c2330",
+  faint: "#566072",
+  rule: "#d8dce3",
+  blue: "#1f5fa8",
+  red: "#c8402f",
+};
 const FONT = "12px system-ui, sans-serif";
-const LEAST_SPAN = 1e-4;
+const TICK_GAP_PX = { x: 75, y: 40 };
+// Beyond these, a view is not zoomed in or out.
+const [LEAST_SPAN, FARTHEST] = [1e-4, 1e8];
 
 /** Round values between two others, about `count` of them, each with its text. */
 function ticksBetween(a, b, count) {
@@ -13,7 +21,7 @@ function ticksBetween(a, b, count) {
   const step = decade * [1, 2, 5, 10].find((factor) => factor * decade * 1.3 >= rough);
   const first = Math.ceil(Math.min(a, b) / step);
   const length = Math.floor(Math.max(a, b) / step) - first + 1;
-  const decimals = Math.min(Math.max(0, -Math.floor(Math.log10(step))), 20);
+  const decimals = Math.max(0, -Math.floor(Math.log10(step)));
   const values = Array.from({ length }, (_, i) => (first + i) * step);
   return values.map((value) => ({ value, text: withMinus(value.toFixed(decimals)) }));
 }
@@ -32,7 +40,12 @@ class Plot {
   /** The edges of the plotting area, in pixels. */
   get frame() {
     const { left, right, bottom, top } = this.margins;
-    return { left, top, right: this.canvas.clientWidth - right, bottom: this.canvas.clientHeight - bottom };
+    return {
+      left,
+      top,
+      right: this.canvas.clientWidth - right,
+      bottom: this.canvas.clientHeight - bottom,
+    };
   }
 
   /** Functions from values to pixels. */
@@ -46,7 +59,10 @@ class Plot {
 
   valuesAt([x, y]) {
     const [{ left, right, bottom, top }, [x0, x1, y0, y1]] = [this.frame, this.view];
-    return [x0 + ((x - left) / (right - left)) * (x1 - x0), y0 + ((y - bottom) / (top - bottom)) * (y1 - y0)];
+    return [
+      x0 + ((x - left) / (right - left)) * (x1 - x0),
+      y0 + ((y - bottom) / (top - bottom)) * (y1 - y0),
+    ];
   }
 
   /** The view after the last step of a drag. */
@@ -62,7 +78,7 @@ class Plot {
   }
 
   static isView(edges) {
-    const isSpan = (a, b) => Math.abs(a - b) > LEAST_SPAN && Math.abs(a) + Math.abs(b) < 1 / LEAST_SPAN ** 2;
+    const isSpan = (a, b) => Math.abs(a - b) > LEAST_SPAN && Math.abs(a) + Math.abs(b) < FARTHEST;
     return edges?.length === 4 && isSpan(edges[0], edges[1]) && isSpan(edges[2], edges[3]);
   }
 
@@ -71,6 +87,7 @@ class Plot {
     this.#isAwaitingFrame = true;
     requestAnimationFrame(() => {
       this.#isAwaitingFrame = false;
+      if (!this.canvas.clientWidth || !this.canvas.clientHeight) return;
       this.canvas.width = Math.round(this.canvas.clientWidth * devicePixelRatio);
       this.canvas.height = Math.round(this.canvas.clientHeight * devicePixelRatio);
       this.context.scale(devicePixelRatio, devicePixelRatio);
@@ -107,22 +124,36 @@ class Plot {
     context.save();
     context.translate(x, y);
     if (isUpright) context.rotate(-Math.PI / 2);
-    Object.assign(context, { font: FONT, fillStyle: colour, textAlign: align, textBaseline: "middle" });
+    Object.assign(context, {
+      font: FONT,
+      fillStyle: colour,
+      textAlign: align,
+      textBaseline: "middle",
+    });
     context.fillText(text, 0, 0);
     context.restore();
   }
 
+  /** A thin upright or level line. */
+  rule(x0, y0, x1, y1, colour = INK.faint) {
+    this.context.fillStyle = colour;
+    this.context.fillRect(x0 - 0.5, y0 - 0.5, x1 - x0 + 1, y1 - y0 + 1);
+  }
+
   axes(xTitle, yTitle) {
-    const [{ left, right, bottom, top }, { x, y }, [x0, x1, y0, y1]] = [this.frame, this.scales, this.view];
-    for (const { value, text } of ticksBetween(x0, x1, (right - left) / 75)) {
-      this.line([[x(value), bottom], [x(value), bottom + 4]], INK.faint);
+    const { left, right, bottom, top } = this.frame;
+    const { x, y } = this.scales;
+    const [x0, x1, y0, y1] = this.view;
+    for (const { value, text } of ticksBetween(x0, x1, (right - left) / TICK_GAP_PX.x)) {
+      this.rule(x(value), bottom, x(value), bottom + 4);
       this.text(text, x(value), bottom + 13);
     }
-    for (const { value, text } of ticksBetween(y0, y1, (bottom - top) / 40)) {
-      this.line([[left - 4, y(value)], [left, y(value)]], INK.faint);
+    for (const { value, text } of ticksBetween(y0, y1, (bottom - top) / TICK_GAP_PX.y)) {
+      this.rule(left - 4, y(value), left, y(value));
       this.text(text, left - 6, y(value), { align: "right" });
     }
-    this.line([[left, top], [left, bottom], [right, bottom]], INK.faint);
+    this.rule(left, top, left, bottom);
+    this.rule(left, bottom, right, bottom);
     this.text(xTitle, (left + right) / 2, bottom + 29, { colour: INK.black });
     this.text(yTitle, 7, (top + bottom) / 2, { colour: INK.black, isUpright: true });
   }

@@ -13,8 +13,10 @@ function separation([ra, dec], [otherRa, otherDec]) {
 
 /** Where a star is at `epoch`. One without a proper motion keeps its position and its own epoch. */
 function positionAt(star, epoch) {
-  if (Number.isNaN(star.pmra + star.pmdec)) return { ra: star.ra, dec: star.dec, epoch: star.ref_epoch };
-  const radiansOf = (masPerYear) => (masPerYear * (epoch - star.ref_epoch) * RADIAN) / MAS_PER_DEGREE;
+  if (Number.isNaN(star.pmra + star.pmdec))
+    return { ra: star.ra, dec: star.dec, epoch: star.ref_epoch };
+  const radiansOf = (masPerYear) =>
+    (masPerYear * (epoch - star.ref_epoch) * RADIAN) / MAS_PER_DEGREE;
   const [east, north, dec] = [radiansOf(star.pmra), radiansOf(star.pmdec), star.dec * RADIAN];
   const inPlane = Math.cos(dec) - north * Math.sin(dec);
   const z = Math.sin(dec) + north * Math.cos(dec);
@@ -28,7 +30,10 @@ function positionAt(star, epoch) {
 
 /** [RA, Dec] from "210.1 -5.2" or "14:00:24 -05:12:00". Null if the text is neither. */
 function parsePosition(text) {
-  const words = text.replaceAll("−", "-").split(/[\s,:hdms°′″'"]+/).filter(Boolean);
+  const words = text
+    .replaceAll("−", "-")
+    .split(/[\s,:hdms°′″'"]+/)
+    .filter(Boolean);
   const sexagesimal = (parts) => {
     const [whole, minutes, seconds] = parts.map(Number);
     if (!(minutes >= 0 && minutes < 60 && seconds >= 0 && seconds < 60)) return NaN;
@@ -36,6 +41,7 @@ function parsePosition(text) {
   };
   let position = [NaN, NaN];
   if (words.length === 2 && !text.includes(":")) position = words.map(Number);
-  if (words.length === 6) position = [15 * sexagesimal(words.slice(0, 3)), sexagesimal(words.slice(3))];
+  if (words.length === 6)
+    position = [15 * sexagesimal(words.slice(0, 3)), sexagesimal(words.slice(3))];
   return position[0] >= 0 && position[0] <= 360 && Math.abs(position[1]) <= 90 ? position : null;
 }

@@ -30,7 +30,6 @@ const QUANTITIES = Object.fromEntries(
     bp_rp: ["BP − RP", "mag", 2],
     p_metal_poor: ["P([Fe/H] < −1)", "", 3],
     snr: ["S/N", "", 1],
-    n_spectra: ["Visits", "", 0],
     rv: ["Velocity", "km/s", 1],
     teff: ["Teff", "K", 0],
     logg: ["log g", "dex", 2],
@@ -47,6 +46,8 @@ const QUANTITIES = Object.fromEntries(
   }).map(([name, [label, unit, decimals]]) => [name, { label, unit, decimals }]),
 );
 
+const clamped = (value, least, most) => Math.min(Math.max(value, least), most);
+
 const UNKNOWN = "–";
 const withMinus = (text) => text.replace(/^-(?=.*[1-9])/, "−").replace(/^-/, "");
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -57,18 +58,21 @@ function titleOf(name) {
 }
 
 /** A row's value, with "<" before an upper limit. */
-function valueOf(row, name) {
+function valueText(row, name) {
   if (!Number.isFinite(row[name])) return UNKNOWN;
-  return (row[`${name}_is_limit`] ? "< " : "") + withMinus(row[name].toFixed(QUANTITIES[name].decimals));
+  return (
+    (row[`${name}_is_limit`] ? "< " : "") + withMinus(row[name].toFixed(QUANTITIES[name].decimals))
+  );
 }
 
 /** The same with its error. Both are rounded to two figures of that at most, and one at least. */
 function measured(row, name) {
   const error = row[`${name}_err`];
-  if (!Number.isFinite(row[name]) || !(error > 0)) return valueOf(row, name);
+  if (!Number.isFinite(row[name]) || !(error > 0)) return valueText(row, name);
   const ofFirstFigure = -Math.floor(Math.log10(error));
-  const decimals = Math.min(Math.max(QUANTITIES[name].decimals, ofFirstFigure), ofFirstFigure + 1);
-  const rounded = (value) => (Math.round(value * 10 ** decimals) / 10 ** decimals).toFixed(Math.max(decimals, 0));
+  const decimals = clamped(QUANTITIES[name].decimals, ofFirstFigure, ofFirstFigure + 1);
+  const rounded = (value) =>
+    (Math.round(value * 10 ** decimals) / 10 ** decimals).toFixed(Math.max(decimals, 0));
   return `${withMinus(rounded(row[name]))} ± ${rounded(error)}`;
 }
 
