@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+from astropy.coordinates import EarthLocation, SkyCoord
+from astropy.time import Time
+from astropy.utils import iers
 
 from fibrecat.ingest.readers.chips import exposures
 from tests.files import FLUX, LINEAR, read_all, read_one, write_fits
@@ -25,6 +28,7 @@ CARDS |= LINEAR | {"SPECSYS": "TOPOCENT", "MEDIUM": "air"}
         {"RA": (RA / 15, "[h] right ascension")},
         {"RA": (RA / 15, "RA in decimal hours")},
         {"RA": RA / 15, "AIRMASS": 1.45},
+        {"RA": RA / 15, "TELRA": "03:43:20", "TELDEC": "-09:45:00"},
         {"RA": RA / 15, "ESO QC VRAD BARYCOR": CORRECTION},
         {"RA": (np.radians(RA), "[rad]"), "DEC": (np.radians(DEC), "[rad]")},
         {"RA": "03:43:14.93", "DEC": "-09:45:48.5"},
@@ -49,6 +53,11 @@ def test_header_in_any_dialect_gives_the_same_correction(tmp_path, cards):
         ({"AIRMASS": 1.01}, "airmass"),
         ({"ESO QC VRAD BARYCOR": 12.0}, "correction in its header"),
         ({"MJD-END": MJD + 30}, "spans 30 days"),
+        ({"RA": RA / 15}, "hours or in degrees"),
+        ({"RA": DEC, "DEC": RA}, "swapped"),
+        ({"RA": DEC, "DEC": RA, "AIRMASS": 1.45}, "airmass"),
+        ({"RA": 20.0, "DEC": 55.0}, "swapped"),
+        ({"RA": 30.0, "OBJCTRA": "03 43 15", "OBJCTDEC": "-09 45 48"}, "two different positions"),
         ({"RA": 34314.93}, "no position"),
         ({"RA": 0.0, "DEC": 0.0}, "no position"),
         ({"MJD-OBS": 2001.91}, "no time"),
@@ -63,6 +72,21 @@ def test_header_that_cannot_be_right_gives_no_correction_and_says_why(tmp_path, 
 
 def test_small_ra_is_in_degrees_unless_something_says_otherwise(tmp_path):
     assert read_one(write_fits(tmp_path / "s.fits", FLUX, CARDS | {"RA": 3.7})).ra == 3.7
+
+
+@pytest.mark.parametrize(
+    ("cards", "stated"),
+    [({"RA": (3.7, "[deg]")}, {}), ({"INSTRUME": "UVES"}, {}), ({}, {"ra": 3.7, "dec": DEC})],
+)
+def test_small_ra_that_is_known_to_be_in_degrees_gets_its_correction(tmp_path, cards, stated):
+    spectrum = read_one(
+        write_fits(tmp_path / "s.fits", FLUX, CARDS | {"RA": 3.7} | cards), **stated
+    )
+    site = EarthLocation(CARDS["OBSGEO-L"], CARDS["OBSGEO-B"])
+    with iers.conf.set_temp("auto_download", False):
+        star = SkyCoord(3.7, DEC, unit="deg", obstime=Time(MJD, format="mjd"), location=site)
+        expected = star.radial_velocity_correction().to_value("km/s")
+    assert spectrum.barycorr == pytest.approx(expected, abs=0.02)
 
 
 def test_stated_position_replaces_the_headers(tmp_path):

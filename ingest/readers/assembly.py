@@ -144,6 +144,8 @@ class Assembler:
         if (ra, dec, about["mjd"]) != (seen.ra, seen.dec, seen.mjd):
             doubt = seen.doubt if about["mjd"] == seen.mjd else None
             seen = Observation(ra, dec, about["mjd"], seen.site, doubt=doubt)
+        elif self.stated.ra is not None:
+            seen = replace(seen, doubt_of_position=None)
         velocity, doubt = seen.correction()
         if doubt:
             rows = "" if self.contents.count == 1 else "has a row that "

@@ -1,6 +1,7 @@
 """Where a header says that its star is."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from fibrecat.ingest.readers.headers import Header
 KEYWORDS = [("PLUG_RA", "PLUG_DEC"), ("RA", "DEC"), ("RA_ICRS", "DEC_ICRS"), ("RA_OBS", "DEC_OBS")]
 KEYWORDS += [("RA_TARG", "DEC_TARG"), ("RA-D", "DEC-D"), ("RA_DEG", "DEC_DEG")]
 KEYWORDS += [("OBJCTRA", "OBJCTDEC"), ("OBJ-RA", "OBJ-DEC"), ("TARGRA", "TARGDEC")]
+POINTINGS = [("TELRA", "TELDEC"), ("TEL_RA", "TEL_DEC"), ("CAT-RA", "CAT-DEC"), ("RASTR", "DECSTR")]
+IN_DEGREES = re.compile(r"(?i)\b(ESO|UVES|GIRAFFE|HARPS|ESPRESSO|X-?SHOOTER|SDSS|LAMOST|DESI)\b")
 DEGREES_PER_HOUR = 15.0
 SEXAGESIMAL = re.compile(
     r"([-+−]?) *(\d{1,3})[:hd° ] *(\d\d?(?:[.,]\d*)?)(?:[:m'′ ] *(\d\d?(?:[.,]\d*)?)?[s\"″]?)?"
@@ -28,19 +31,36 @@ def degrees_per(unit: str) -> float:
 
 def position(header: Header) -> tuple[float | None, float | None]:
     """RA and declination in degrees, for the equinox J2000."""
-    for ra_key, dec_key in KEYWORDS:
-        ra, dec = _angle(header, ra_key, DEGREES_PER_HOUR), _angle(header, dec_key, 1.0)
-        if ra == dec == 0:  # a placeholder
-            continue
-        if ra is not None and dec is not None and abs(ra) <= 360 and abs(dec) <= 90:
-            return _at_j2000(header, ra % 360, dec) if ra_key == "RA" else (ra % 360, dec)
+    for ra_key, ra, dec in _positions(header, KEYWORDS):
+        return _at_j2000(header, ra, dec) if ra_key == "RA" else (ra, dec)
     return None, None
+
+
+def other_positions(header: Header) -> list[tuple[float, float]]:
+    """Those that the header gives besides the first, and in hours, minutes and seconds."""
+    others = [*_positions(header, KEYWORDS + POINTINGS)][1:]
+    return [(ra, dec) for key, ra, dec in others if headers.number(header, key) is None]
+
+
+def _positions(header: Header, keys: list[tuple[str, str]]) -> Iterator[tuple[str, float, float]]:
+    for ra_key, dec_key in keys:
+        if (ra := _angle(header, ra_key, DEGREES_PER_HOUR)) is None:
+            continue
+        dec, is_placeholder = _angle(header, dec_key, 1.0), ra == 0
+        if dec is not None and abs(ra) <= 360 and abs(dec) <= 90 and (dec or not is_placeholder):
+            yield ra_key, ra % 360, dec
 
 
 def may_be_in_hours(header: Header) -> bool:
     """Whether RA is a number that would also do for hours, and has no stated unit."""
     ra, unit = headers.number(header, "RA"), headers.comment(header, "RA")
     return ra is not None and 0 < ra < 24 and "deg" not in unit.lower() and degrees_per(unit) == 1
+
+
+def is_in_degrees_by_custom(header: Header) -> bool:
+    """Whether the file is from an archive whose standard says so, or has the position elsewhere."""
+    maker = " ".join(headers.text(header, key) or "" for key in ("INSTRUME", "TELESCOP", "ORIGIN"))
+    return "PRODCATG" in header or "PLUG_RA" in header or bool(IN_DEGREES.search(maker))
 
 
 def _angle(header: Header, key: str, sexagesimal_unit: float) -> float | None:
