@@ -3,28 +3,17 @@
 Numba compiles on first use, and keeps the result on disk.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from fibrecat.core.arrays import Floats
 
-Four = tuple[np.float32, np.float32, np.float32, np.float32]
-ZERO = np.float32(0)
+Four = tuple[Any, Any, Any, Any]
+TILE = 1280  # columns, whose sums stay in the processor's first cache
 compiled = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"})
 """Sums may be reordered, so that they are vectorised. NaN and infinity keep their meaning."""
-
-
-@compiled
-def inner_products(few: Floats, rows: Floats) -> Floats:
-    """`few @ rows.T`."""
-    products = np.empty((len(few), len(rows)))
-    for j in range(len(rows)):
-        for i in range(len(few)):
-            total = few.dtype.type(0)
-            for p in range(few.shape[1]):
-                total += few[i, p] * rows[j, p]
-            products[i, j] = total
-    return products
 
 
 @compiled
@@ -43,55 +32,65 @@ def add_correlation(values: Floats, taps: Floats, result: Floats) -> None:
             result[p] += tap * x[p]
 
 
-@compiled
 def gram(rows: Floats) -> Floats:
-    """`rows @ rows.T` in single precision, four rows by four, so that sums stay in registers."""
-    count = len(rows)
-    products = np.empty((count + 3, count + 3), np.float32)
-    for i in range(0, count, 4):
-        a, b, c, d = _four(rows, i)
-        for j in range(0, i + 1, 4):
-            w, x, y, z = _four(rows, j)
-            by_a = by_b = by_c = by_d = (ZERO, ZERO, ZERO, ZERO)
+    """`rows @ rows.T`."""
+    return _inner_products(rows, rows, True)
+
+
+def inner_products(first: Floats, second: Floats) -> Floats:
+    """`first @ second.T`."""
+    return _inner_products(first, second, False)
+
+
+@compiled
+def _inner_products(first: Floats, second: Floats, are_same: bool) -> Floats:
+    """Four rows by four, so that the sums stay in registers."""
+    products, zero = np.empty((len(first), len(second)), first.dtype), first.dtype.type(0)
+    for j in range(0, len(second), 4):
+        w, x, y, z = _four(second, j)
+        for i in range(j if are_same else 0, len(first), 4):
+            a, b, c, d = _four(first, i)
+            by_a = by_b = by_c = by_d = (zero, zero, zero, zero)
             for p in range(len(a)):
                 column = w[p], x[p], y[p], z[p]
                 by_a, by_b = _added(by_a, a[p], column), _added(by_b, b[p], column)
                 by_c, by_d = _added(by_c, c[p], column), _added(by_d, d[p], column)
             for k, product in enumerate(by_a + by_b + by_c + by_d):
-                products[i + k // 4, j + k % 4] = products[j + k % 4, i + k // 4] = product
-    return products[:count, :count].copy()
+                row, place = min(i + k // 4, len(first) - 1), min(j + k % 4, len(second) - 1)
+                products[row, place] = product
+                if are_same:
+                    products[place, row] = product
+    return products
 
 
 @compiled
-def _four(rows: Floats, first: int) -> tuple[Floats, Floats, Floats, Floats]:
+def _four(rows: Floats, start: int) -> tuple[Floats, Floats, Floats, Floats]:
     """The last row stands in for those beyond it."""
     last = len(rows) - 1
-    return (
-        rows[first],
-        rows[min(first + 1, last)],
-        rows[min(first + 2, last)],
-        rows[min(first + 3, last)],
-    )
+    second, third, fourth = min(start + 1, last), min(start + 2, last), min(start + 3, last)
+    return rows[start], rows[second], rows[third], rows[fourth]
 
 
 @compiled
-def _added(sums: Four, factor: np.float32, values: Four) -> Four:
+def _added(sums: Four, factor: float, values: Four) -> Four:
     (a, b, c, d), (w, x, y, z) = sums, values
     return a + factor * w, b + factor * x, c + factor * y, d + factor * z
 
 
 @compiled
 def combinations(amounts: Floats, rows: Floats) -> Floats:
-    """`amounts @ rows`, for a few rows of amounts."""
-    sums, whole = np.zeros((len(amounts), rows.shape[1]), np.float32), len(rows) // 4 * 4
-    for k in range(0, whole, 4):
-        w, x, y, z = _four(rows, k)
-        for i in range(len(sums)):
-            a, b, c, d = amounts[i, k], amounts[i, k + 1], amounts[i, k + 2], amounts[i, k + 3]
-            for p in range(len(w)):
-                sums[i, p] += a * w[p] + b * x[p] + c * y[p] + d * z[p]
-    for k in range(whole, len(rows)):
-        for i in range(len(sums)):
-            for p in range(rows.shape[1]):
-                sums[i, p] += amounts[i, k] * rows[k, p]
+    """`amounts @ rows` in single precision, for a few rows of amounts."""
+    count, length = rows.shape
+    sums = np.zeros((len(amounts), length), np.float32)
+    padded = np.zeros((len(amounts), count + 3), np.float32)
+    for i in range(len(amounts)):
+        for k in range(count):
+            padded[i, k] = amounts[i, k]
+    for start in range(0, length, TILE):
+        for k in range(0, count, 4):
+            w, x, y, z = _four(rows, k)
+            for i in range(len(sums)):
+                a, b, c, d = padded[i, k], padded[i, k + 1], padded[i, k + 2], padded[i, k + 3]
+                for p in range(np.uint64(start), np.uint64(min(start + TILE, length))):
+                    sums[i, p] += a * w[p] + b * x[p] + c * y[p] + d * z[p]
     return sums

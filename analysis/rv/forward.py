@@ -131,13 +131,19 @@ def linearised(
     lines, slope = _cubic(star, place)
     nearest = _nearest(place)
 
-    through = (place == wanted) * (F(1) - F(values[INTERSTELLAR]) * absorbed)
     light = lines + _combined(veils, values[VEIL:FIRST_PATTERN])
-    model = continuum * through * light
-    doubt = (_at(model_variance, nearest) + F(slack * slack)) * np.square(continuum * lines)
-    weight = (place == wanted) / np.sqrt(variance + doubt)
-    misses = (flux - model) * weight
-    weight = weight * F(OUTLIER_SIGMA**2) / np.maximum(misses * misses, F(OUTLIER_SIGMA**2))
+    doubt, through, weight = _at(model_variance, nearest), np.empty_like(flux), np.empty_like(flux)
+    model, misses, calcium = np.empty_like(flux), np.empty_like(flux), F(values[INTERSTELLAR])
+    for p in range(len(flux)):
+        is_inside = F(place[p] == wanted[p])
+        through[p] = is_inside * (F(1) - calcium * absorbed[p])
+        model[p] = continuum[p] * through[p] * light[p]
+    for p in range(len(flux)):
+        unsure = (doubt[p] + F(slack * slack)) * (continuum[p] * lines[p]) ** 2
+        weight[p] = F(place[p] == wanted[p]) / np.sqrt(variance[p] + unsure)
+    for p in range(len(flux)):
+        misses[p] = (flux[p] - model[p]) * weight[p]
+        weight[p] *= F(OUTLIER_SIGMA**2) / max(misses[p] ** 2, F(OUTLIER_SIGMA**2))
 
     rows = np.empty((len(values) + 1, len(flux)), F)
     of_star = weight * continuum * through

@@ -15,36 +15,38 @@ RIDGE = 1e-5  # single precision can leave a nearly singular matrix indefinite
 
 @compiled
 def _cholesky(matrix: Floats) -> Floats:
-    """At this size, a call to LAPACK takes four times as long."""
-    lower = np.zeros(matrix.shape)
-    for i in range(len(matrix)):
-        for j in range(i + 1):
-            rest = matrix[i, j]
-            for k in range(j):
-                rest -= lower[i, k] * lower[j, k]
-            lower[i, j] = rest / lower[j, j] if j < i else np.sqrt(max(rest, 1e-9 * matrix[i, i]))
-    return lower
+    """The upper factor, above what it leaves of the matrix. LAPACK takes several times as long."""
+    upper, size = matrix.copy(), np.uint64(len(matrix))
+    for j in range(size):
+        for k in range(j):
+            share = upper[k, j]
+            for i in range(j, size):
+                upper[j, i] -= share * upper[k, i]
+        pivot = np.sqrt(max(upper[j, j], 1e-9 * matrix[j, j]))
+        for i in range(j, size):
+            upper[j, i] /= pivot
+        upper[j, j] = pivot
+    return upper
 
 
 @compiled
-def _forwards(lower: Floats, vector: Floats) -> Floats:
-    result = np.zeros(len(vector))
-    for i in range(len(vector)):
-        rest = vector[i]
-        for k in range(i):
-            rest -= lower[i, k] * result[k]
-        result[i] = rest / lower[i, i]
+def _forwards(upper: Floats, vector: Floats) -> Floats:
+    result = vector.copy()
+    for k in range(len(result)):
+        result[k] = found = result[k] / upper[k, k]
+        for i in range(np.uint64(k + 1), np.uint64(len(result))):
+            result[i] -= upper[k, i] * found
     return result
 
 
 @compiled
 def _solve(matrix: Floats, vector: Floats) -> Floats:
-    lower = _cholesky(matrix)
-    result = _forwards(lower, vector)
-    for i in range(len(vector) - 1, -1, -1):
-        result[i] /= lower[i, i]
-        for k in range(i):
-            result[k] -= lower[i, k] * result[i]
+    upper = _cholesky(matrix)
+    result = _forwards(upper, vector)
+    for k in range(len(result) - 1, -1, -1):
+        result[k] = found = result[k] / upper[k, k]
+        for i in range(k):
+            result[i] -= upper[i, k] * found
     return result
 
 
@@ -127,11 +129,11 @@ def take_step(
 @compiled
 def first_errors(information: Floats, count: int) -> Floats:
     """The standard errors of the first parameters."""
-    lower, errors = _cholesky(information), np.empty(count)
+    upper, errors = _cholesky(information), np.empty(count)
     for k in range(count):
-        unit = np.zeros(len(lower))
+        unit = np.zeros(len(upper))
         unit[k] = 1
-        column = _forwards(lower, unit)
+        column = _forwards(upper, unit)
         errors[k] = np.sqrt(_dot(column, column))
     return errors
 

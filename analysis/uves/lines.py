@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fibrecat.analysis.compiling import compiled
 from fibrecat.analysis.statistics import scatter
 from fibrecat.analysis.uves.broadening import broaden, reach_kms
 from fibrecat.analysis.uves.fit import Fit
@@ -94,28 +95,32 @@ def _extra_noise(residual: Floats, weight: Floats, blur: Floats) -> float:
     return max(scatter(seen), 1.0) if len(seen) else 1.0
 
 
+@compiled
 def _scale(
     flux: Floats, weight: Floats, blends: Floats, depth: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """The scale in flux = continuum × (blends − scale × depth), its error, and the residuals."""
+    scale, error, residual = np.empty(len(flux)), np.empty(len(flux)), np.empty_like(flux)
+    models, blending, distinct = blends - depth, np.float32(1) - blends, np.empty_like(flux[0])
+    for i in range(len(flux)):
+        model, weights, line, deepest = models[i], weight[i], depth[i], depth[i, 0]
+        norm, overlap = _dot(weights, model, model) + 1e-9, _dot(weights, model, line)
+        for p in range(len(line)):  # the part of the line that no change of continuum can mimic
+            distinct[p], deepest = line[p] - overlap / norm * model[p], max(deepest, line[p])
+        information = _dot(weights, distinct, distinct) + 1e-9
+        more = -_dot(weights, distinct, flux[i]) / information
+        continuum = max((_dot(weights, model, flux[i]) + more * overlap) / norm, 0.1)
+        blended = BLEND_ERROR * _dot(weights, distinct, blending[i]) / information
+        scale[i] = 1 + more / continuum
+        error[i] = np.sqrt(1 / information + blended**2 + (CONTINUUM_ERROR / deepest) ** 2)
+        for p in range(len(line)):
+            residual[i, p] = (flux[i, p] + more * line[p]) / continuum - model[p]
+    return scale, error, residual
 
-    def dot(first: Floats, second: Floats) -> Floats:
-        return np.asarray(np.einsum("lp,lp->l", first, second), float)
 
-    model = blends - depth
-    weighted = weight * model
-    norm = dot(weighted, model) + 1e-9
-    # The part of the line that no change of continuum can mimic.
-    distinct = depth - (dot(weighted, depth) / norm).astype(np.float32)[:, None] * model
-    matched = weight * distinct
-    information = dot(matched, distinct) + 1e-9
-    more = -dot(matched, flux) / information
-    continuum = np.maximum(
-        dot(weighted, flux + more.astype(np.float32)[:, None] * depth) / norm, 0.1
-    )
-    change = more / continuum
-    blended = BLEND_ERROR * dot(matched, 1 - blends) / information
-    rippled = CONTINUUM_ERROR / depth.max(axis=1)
-    error = np.sqrt(1 / information + blended**2 + rippled**2)
-    level, added = np.array([continuum, change], np.float32)[..., None]
-    return 1 + change, error, flux / level - model + added * depth
+@compiled
+def _dot(weight: Floats, first: Floats, second: Floats) -> float:
+    total = 0.0
+    for p in range(len(weight)):
+        total += weight[p] * first[p] * second[p]
+    return total

@@ -8,6 +8,7 @@ from typing import Any, get_type_hints
 import numpy as np
 
 from fibrecat.analysis import modelfile
+from fibrecat.analysis.compiling import combinations
 from fibrecat.analysis.emulator import Emulator
 from fibrecat.analysis.star import LABELS, Star
 from fibrecat.analysis.uves.logit import CEILING, from_logit
@@ -17,7 +18,6 @@ from fibrecat.analysis.uves.segments import Segments
 from fibrecat.core.arrays import Floats, Mask
 from fibrecat.core.errors import naming, parsing
 
-BLAS_ROWS = 4  # a product with a multiple of this many rows is a third faster
 HALF_PRECISION = ("basis", "misfits")  # it moves no flux by more than 1e-4
 # Where the corrections of Amarsi et al. (2022) hold.
 PUBLISHED_IRON = {"teff": (5000.0, 6500.0), "logg": (4.0, 4.5), "feh": (-2.96, 0.04)}
@@ -59,9 +59,7 @@ class HighResolutionModel:
 
     def with_derivatives(self, labels: Floats) -> Floats:
         """The flux, then its derivative by each label."""
-        coefficients = self.emulator.coefficients(labels)
-        padded = np.vstack([coefficients, coefficients[: -len(coefficients) % BLAS_ROWS]])
-        rows = (padded @ self.emulator.basis)[: len(coefficients)]
+        rows = combinations(self.emulator.coefficients(labels), self.emulator.basis)
         rows[0] = from_logit(rows[0] + self.emulator.mean)
         rows[1:] *= rows[0] * (1 - rows[0] / CEILING)
         return np.asarray(rows)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fibrecat.analysis.compiling import inner_products
+from fibrecat.analysis.compiling import combinations
 from fibrecat.analysis.result import Measurement, barycentric
 from fibrecat.analysis.star import LABELS, macroturbulence
 from fibrecat.analysis.uves import lumba
@@ -75,8 +75,9 @@ def summarise(
     segments = int((model.segments.total(used) > 0).sum())
     # The noise's own part of the error, as if the model were exact.
     spread = np.where(used, problem.weight, 0) / np.sqrt(np.where(used, problem.observed.ivar, 1))
-    noisy = step.jacobian * spread
-    noise = np.sqrt(np.abs(np.diag(covariance @ inner_products(noisy, noisy) @ covariance)))
+    noise = np.linalg.norm(
+        combinations(covariance.astype(np.float32), step.jacobian * spread), axis=1
+    )
     if settings.recipe == "lumba":
         total = np.fmax(lumba.heuristic_errors(problem, state), noise)
     else:

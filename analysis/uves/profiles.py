@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import polynomial
 
+from fibrecat.analysis.compiling import compiled
 from fibrecat.analysis.emulator import Emulator
 from fibrecat.analysis.uves.logit import from_logit
 from fibrecat.analysis.uves.segments import Segments
@@ -16,8 +17,7 @@ WINDOW, CORE = 56, slice(12, 44)  # pixels around a line, and those in which it 
 # A line's "excess" is its abundance, in dex, over the one that the star's labels imply.
 KNOTS = np.array([-1.2, -0.4, 0.4, 1.2])
 WIDEST_EXCESS = 2.6
-_LAGRANGE = np.linalg.inv(polynomial.polyvander(KNOTS, len(KNOTS) - 1))
-_LAGRANGE_SLOPES = polynomial.polyder(_LAGRANGE)
+_LAGRANGE = np.linalg.inv(polynomial.polyvander(KNOTS, len(KNOTS) - 1)).T.copy()
 
 
 def spectroscopic(species: str) -> str:
@@ -26,12 +26,17 @@ def spectroscopic(species: str) -> str:
     return f"{element} {'I' * int(stage)}"
 
 
+@compiled
 def knot_weights(excess: Floats) -> tuple[Floats, Floats]:
     """Weights (knot, line) for a value and for its slope: cubic between knots, straight beyond."""
-    inside = excess.clip(KNOTS[0], KNOTS[-1])
-    powers = np.vander(inside, len(KNOTS), increasing=True).T
-    slope = _LAGRANGE_SLOPES.T @ powers[:-1]
-    return _LAGRANGE.T @ powers + (excess - inside) * slope, slope
+    values, slopes = np.empty((len(KNOTS), len(excess))), np.empty((len(KNOTS), len(excess)))
+    for knot in range(len(KNOTS)):
+        a, b, c, d = _LAGRANGE[knot]
+        for line in range(len(excess)):
+            x = min(max(excess[line], KNOTS[0]), KNOTS[-1])
+            slopes[knot, line] = slope = b + x * (2 * c + x * 3 * d)
+            values[knot, line] = a + x * (b + x * (c + x * d)) + (excess[line] - x) * slope
+    return values, slopes
 
 
 @dataclass(frozen=True)
