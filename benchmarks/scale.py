@@ -89,6 +89,7 @@ def time_publishing(catalogue, release, earlier):
         "retry",
         "versions list",
         "versions adopt 1",
+        "work",
         "release list",
         f"release create {release}",
         f"release diff {earlier} {release}",

@@ -73,6 +73,7 @@ def main():
     parser.add_argument("size", type=float, help="as a fraction of the papers' survey")
     parser.add_argument("--inputs", type=Path, help="a folder that keeps the files between runs")
     parser.add_argument("--backups", action="store_true", help="also time backup and restore")
+    parser.add_argument("--no-spectra", action="store_true", help="leave out export --spectra")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="fibrecat-") as temporary:
         first, small = Path(temporary, "first"), Path(temporary, "small")
@@ -86,7 +87,9 @@ def main():
             if not any(inputs.iterdir()):
                 write_inputs(inputs, options.size)
             list(warming)
-        steps = STEPS | SPECTRA | (BACKUP if options.backups else {})
+        steps = (
+            STEPS | ({} if options.no_spectra else SPECTRA) | (BACKUP if options.backups else {})
+        )
         print(compared(*(time_survey(source, inputs, steps) for source in sources)).to_string())
 
 

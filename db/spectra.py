@@ -55,7 +55,7 @@ def store_spectra(
            FROM store.spectra LEFT JOIN store.chosen USING (spectrum_id)
            WHERE observation = ANY(%b) ORDER BY is_current NULLS FIRST, spectrum_id""",
         [[k.observation for k in keyed]],
-        prepare=False,
+        prepare=len(keyed) == 1,
     )
     known: dict[bytes, int] = dict(stored.fetchall())
     if new := {key: k for key, k in zip(descriptions, keyed, strict=True) if key not in known}:

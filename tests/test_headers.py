@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from astropy.coordinates import EarthLocation, SkyCoord
+from astropy.table import Table
 from astropy.time import Time
 from astropy.utils import iers
 
@@ -87,6 +88,14 @@ def test_small_ra_that_is_known_to_be_in_degrees_gets_its_correction(tmp_path, c
         star = SkyCoord(3.7, DEC, unit="deg", obstime=Time(MJD, format="mjd"), location=site)
         expected = star.radial_velocity_correction().to_value("km/s")
     assert spectrum.barycorr == pytest.approx(expected, abs=0.02)
+
+
+def test_small_ra_in_our_own_table_is_in_degrees(tmp_path):
+    image = read_one(write_fits(tmp_path / "s.fits", FLUX, CARDS | {"RA": (3.7, "[deg]")}))
+    table = Table({name: [getattr(image, name)] for name in ("wavelength", "flux", "flux_err")})
+    table.meta |= {key: CARDS[key] for key in CARDS.keys() - LINEAR.keys()} | {"RA": 3.7}
+    table.write(tmp_path / "t.fits")
+    assert read_one(tmp_path / "t.fits").barycorr == image.barycorr is not None
 
 
 def test_stated_position_replaces_the_headers(tmp_path):

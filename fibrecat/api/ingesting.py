@@ -119,7 +119,6 @@ class Ingesting(Base):
         """
         from fibrecat.analysis.uves.job import check
         from fibrecat.ingest.folders import search_folders
-        from fibrecat.ingest.objects import objects_of
         from fibrecat.ingest.spectra import SpectraLoader
         from fibrecat.ingest.statements import Stating
 
@@ -129,6 +128,8 @@ class Ingesting(Base):
             files = search_folders(as_paths(paths), loader.belongs)
             stars = {}
             if objects is not None:
+                from fibrecat.ingest.objects import objects_of
+
                 files = [file for file in files if file.resolve() != as_path(objects).resolve()]
                 stars = objects_of(files, as_path(objects))
             stating = Stating(options, stars, clear)

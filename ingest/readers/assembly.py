@@ -47,7 +47,7 @@ class Assembler:
         said = conventions.stated_medium(header) or contents.medium
         self.medium = said or conventions.pipeline_medium(header) or stated.medium
         self.custom = contents.custom or conventions.customary_medium(header)
-        self.observation = Observation.of(header)
+        self.observation = Observation.of(header, is_our_format=contents.is_repacked)
         if contents.site:
             self.observation = replace(self.observation, site=contents.site)
         frame = conventions.stated_frame(header) or stated.frame or contents.customary_frame

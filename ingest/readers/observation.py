@@ -39,7 +39,8 @@ class Observation:
     doubt_of_position: str | None = None
 
     @classmethod
-    def of(cls, header: Header) -> "Observation":
+    def of(cls, header: Header, is_our_format: bool = False) -> "Observation":
+        """Our own format of table has its RA in degrees."""
         mjd, duration = dates.mid_exposure(header), dates.duration(header)
         airmass = headers.number(header, "AIRMASS", "ESO TEL AIRM START", "SECZ") or 0
         found = cls(
@@ -51,9 +52,11 @@ class Observation:
             headers.number(header, *CORRECTIONS),
             dates.contradiction(header, mjd) if mjd else None,
         )
-        return found._checked(header) if found.ra is not None and mjd and found.site else found
+        if found.ra is None or not (mjd and found.site):
+            return found
+        return found._checked(header, is_our_format or positions.is_in_degrees_by_custom(header))
 
-    def _checked(self, header: Header) -> "Observation":
+    def _checked(self, header: Header, has_custom: bool) -> "Observation":
         """Against the header's other positions, and against the usual slips in writing one."""
         others = positions.other_positions(header)
         has_witness = others or self.recorded_altitude or self.recorded_correction
@@ -61,7 +64,7 @@ class Observation:
             in_hours = replace(self, ra=self.ra * positions.DEGREES_PER_HOUR)
             if has_witness and in_hours._agrees(others) and not self._agrees(others):
                 return in_hours
-            is_open = not positions.is_in_degrees_by_custom(header) and self._agrees(others)
+            is_open = not has_custom and self._agrees(others)
             if is_open and in_hours._agrees(others) and self._is_rivalled_by(in_hours):
                 return replace(self, doubt_of_position=HOURS_OR_DEGREES)
         if not self._is_near(others):
