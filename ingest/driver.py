@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from fibrecat.core.parallel import Pool
+from fibrecat.core.parallel import Pool, usable_cores
 from fibrecat.db.connection import Connection, Database
 from fibrecat.db.statements import statement
 from fibrecat.db.statistics import refresh_statistics
@@ -17,7 +17,7 @@ from fibrecat.ingest.settling import settle
 from fibrecat.ingest.statements import Statement, Stating, behind_their_copies
 
 # Connecting costs as much as reading a small file, so many files are shared out in groups.
-TASKS, FILES_PER_TASK, BYTES_PER_TASK = 16, 100, 200_000_000
+TASKS_PER_JOB, FILES_PER_TASK, BYTES_PER_TASK = 8, 100, 200_000_000
 # A long run shows its spectra as it goes, but spends at most this share of its time on that.
 SETTLE_EVERY_S, SETTLING_SHARE = 30.0, 0.05
 
@@ -35,7 +35,7 @@ class Driver:
         todo: list[Path] = []
         yield from self._unchanged(connection, files, todo)
         due = time.monotonic() + SETTLE_EVERY_S
-        for outcome in self._spread(todo, _group_size(todo)):
+        for outcome in self._spread(todo, _group_size(todo, self.pool.jobs or usable_cores())):
             yield outcome
             if (start := time.monotonic()) > due:
                 settle(connection)
@@ -97,10 +97,10 @@ class Driver:
         return replace(self.stating, by_file={p: stated[p] for p in paths if p in stated})
 
 
-def _group_size(paths: Sequence[Path]) -> int:
+def _group_size(paths: Sequence[Path], jobs: int) -> int:
     total = sum(path.stat().st_size for path in paths if path.exists())
     light = BYTES_PER_TASK * len(paths) // (1 + total)
-    return min(1 + len(paths) // TASKS, 1 + light, FILES_PER_TASK)
+    return min(1 + len(paths) // (TASKS_PER_JOB * jobs), 1 + light, FILES_PER_TASK)
 
 
 def _ingest_group(

@@ -60,23 +60,11 @@ class Basis:
 
 def model_basis(model: LowResolutionModel) -> Basis:
     """The ways in which stars differ. Learnt from the data, they would include the noise's."""
-    return Basis.of(model_spectra(model, STARS), MODEL_COMPONENTS)
-
-
-def model_spectra(model: LowResolutionModel, stars: pd.DataFrame) -> Floats:
-    """On WINDOW, and normalised as the data are. A row without labels gives a flat spectrum."""
     templates = model.templates(VIRUS)
-    measured = (
-        stars.assign(c_fe=stars["c_fe"].where(stars["c_fe_err"].notna()))
-        if "c_fe_err" in stars
-        else stars
-    )
-    labels = completed(measured)
-    known = np.isfinite(labels).all(axis=1)
-    flux = np.ones((len(labels), len(WINDOW)))
-    for row, spectrum in zip(np.flatnonzero(known), templates.flux(labels[known]), strict=True):
-        flux[row] = np.interp(WINDOW, templates.wavelength, spectrum)
-    return np.asarray(flux / _smooth(flux, np.ones_like(flux)), np.float32)
+    stars = templates.flux(completed(STARS))
+    flux = np.array([np.interp(WINDOW, templates.wavelength, star) for star in stars])
+    normalised = np.asarray(flux / _smooth(flux, np.ones_like(flux)), np.float32)
+    return Basis.of(normalised, MODEL_COMPONENTS)
 
 
 def _smooth(flux: Floats, seen: Floats) -> Floats:
