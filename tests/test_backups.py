@@ -82,7 +82,7 @@ def test_arrays_pass_unchanged_between_superusers_and_mere_owners(worked, server
     assert owned.value("SELECT current_setting('is_superuser')") == "off"
 
 
-@pytest.mark.parametrize("length", [pixels.LONG_ARRAY - 1, pixels.LONG_ARRAY])
+@pytest.mark.parametrize("length", [1036, 100_000])
 def test_short_and_long_arrays_are_stored_exactly_also_after_a_rollback(catalogue, length):
     values = np.r_[np.nan, np.arange(1, length) / 4]
     rows = {"checksum": ["a", "b"], "wavelength": [values, values[:3]]}
