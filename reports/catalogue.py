@@ -87,7 +87,8 @@ class Catalogue:
                        {", ".join(f"f.{name}" for name in _FIT[1:])}, x, y, p_metal_poor,
                        is_candidate, neighbour_spectrum_id, neighbour_feh, in_rv, in_parameters,
                        {_DRAW.format("spectrum_id")} AS draw
-                FROM (SELECT * FROM spectra WHERE source_id IS NULL OR {is_wanted}) AS s
+                FROM (SELECT * FROM spectra WHERE source_id IS NULL UNION ALL
+                      SELECT * FROM spectra WHERE source_id IS NOT NULL AND {is_wanted}) AS s
                 LEFT JOIN ({self._select("radial_velocities", _FIT)} UNION ALL
                            {self._select("uves_parameters", of_uves)}) AS f USING (spectrum_id)
                 LEFT JOIN ({self._select("star_spectra", _USE)}) AS uses USING (spectrum_id)
@@ -97,9 +98,9 @@ class Catalogue:
 
     def _wanted(self, share: float) -> str:
         """Whether a source is drawn, a candidate, a candidate's neighbour, or followed up."""
-        return f"""{_DRAW.format("source_id")} < {share} OR source_id IN (
+        return f"""source_id IN (
             SELECT source_id FROM ({self._select("stars", ["source_id", "is_candidate"])}) AS stars
-            WHERE is_candidate
+            WHERE is_candidate OR {_DRAW.format("source_id")} < {share}
             UNION SELECT unnest(ARRAY[c.source_id, n.source_id]) FROM candidates AS c
                   LEFT JOIN spectra AS n ON n.spectrum_id = neighbour_spectrum_id WHERE is_candidate
             UNION SELECT source_id FROM spectra WHERE resolution = 'high')"""

@@ -1,4 +1,4 @@
-"""A report of a survey with awkward stars in it, and Chromium to look at it."""
+"""A report of a survey with awkward stars, and Chromium to look at it. PYTEST_DONT_REWRITE"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -88,7 +88,7 @@ def visit(chromium, site):
     yield opened
     for context in contexts:
         context.close()
-    assert trouble == []
+    assert not trouble, trouble
 
 
 @dataclass

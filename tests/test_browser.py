@@ -189,11 +189,14 @@ def test_filters_choose_the_stars_that_sql_does(site, visit):
     assert observer.listed() == ids(site, "is_candidate")
 
 
-def test_upper_limit_passes_a_ceiling_but_not_a_floor(visit):
+def test_upper_limit_passes_a_ceiling_but_is_not_taken_for_a_high_value(visit):
     observer = visit(f"browser.html#star={POLAR}")
     observer.page.evaluate("STARS.c_fe[browser.star] = 2; STARS.c_fe_is_limit[browser.star] = 1")
     observer.fill(carbon_max=2)
     assert POLAR in observer.listed()
+    for _ in ("ascending", "descending"):
+        observer.page.click("#list th >> text=[C/Fe]")
+    assert observer.download().c_fe[0] < 2
     observer.fill(carbon_min=1)
     assert POLAR not in observer.listed()
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from fibrecat.core.spectrum import Spectrum
 from fibrecat.reports import catalogue as reading
+from fibrecat.reports.figures import parameters
 from fibrecat.reports.repeats import precision, repeat_pairs
 from fibrecat.reports.site import curves
 from fibrecat.reports.site.packing import Columns
@@ -127,6 +128,20 @@ def test_large_survey_is_sampled_but_keeps_every_candidate(site, monkeypatch):
     assert 2 < len(sample.even.stars) < 20
     assert len(sample.even.stars) < len(sample.stars) < 40
     assert sample.visits.groupby("star").size().tolist() == sample.stars.n_spectra.tolist()
+
+
+def test_crowded_figures_show_each_cells_mean_or_count():
+    rng = np.random.default_rng(0)
+    stars = pd.DataFrame({"teff": rng.uniform(4000, 7000, 6000), "logg": 4.0, "flags": 0})
+    stars = stars.assign(feh=np.where(stars.teff > 5500, -2.0, 0.0), parameter_origin="rv")
+    stars = stars.assign(alpha_fe=0.1, c_fe=0.0, feh_err=0.1, alpha_fe_err=0.1, c_fe_err=np.nan)
+    (cells,) = parameters.kiel_diagram(stars).axes[0].collections
+    means, teff = cells.get_array().mean(axis=0), cells.get_coordinates()[0, :-1, 0]
+    assert set(means[teff > 5600].compressed()) == {-2}
+    assert set(means[teff < 5400].compressed()) == {0}
+    alpha, carbon, _ = parameters.abundance_planes(stars).axes
+    assert alpha.collections[0].get_array().sum() == 6000
+    assert carbon.get_title() == "0 stars"
 
 
 def test_repeat_precision_is_the_error_of_one_visit():

@@ -50,10 +50,8 @@ LABELS = {name: quantity.label for name, quantity in QUANTITIES.items()}
 BLUE, RED, GREY, PALE = "#1f5fa8", "#c8402f", "#b4b4b4", "#dcdcdc"
 PALETTE = "viridis"
 FEH_RANGE = (-2.5, 0.5)
-MOST_POINTS, CELLS = (
-    5000,
-    140,
-)  # more points than this are summed in so many cells a side
+MOST_POINTS = 5000  # more than this are summed in cells
+CELLS_A_SIDE = 140
 
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
@@ -77,8 +75,8 @@ class NoDataError(Exception):
     """A figure has nothing to show. The message says what to ingest."""
 
 
-def need(rows: Any, advice: str, least: int = 1) -> None:
-    if len(rows) < least:
+def need(rows: Any, advice: str) -> None:
+    if not len(rows):
         raise NoDataError(advice)
 
 
@@ -121,7 +119,7 @@ def density(axes: Axes, x: pd.Series, y: pd.Series) -> ScalarMappable:
 def _cells(axes: Axes, x: pd.Series, y: pd.Series, weights: pd.Series | None = None) -> list[Any]:
     """Sums of weights, or counts with 0 masked, and then the edges. They fill any set limits."""
     limits = None if axes.get_autoscale_on() else [sorted(axes.get_xlim()), sorted(axes.get_ylim())]
-    totals, *edges = np.histogram2d(x, y, CELLS, limits, weights=weights)
+    totals, *edges = np.histogram2d(x, y, CELLS_A_SIDE, limits, weights=weights)
     axes.use_sticky_edges = False
     return [totals.T if weights is not None else np.ma.masked_equal(totals.T, 0), *edges]
 

@@ -44,4 +44,6 @@ def literal(value: object) -> bytes:
         return b'unpacked(%b,"%b")' % (TYPED_ARRAYS[value.dtype.str], packed)
     if isinstance(value, dict):
         return b"{%b}" % b",".join(literal(key) + b":" + literal(v) for key, v in value.items())
+    if isinstance(value, list):  # as code, 100,000 consecutive ids would take Chromium a second
+        return b"JSON.parse(%b)" % literal(json.dumps(value))
     return json.dumps(value).encode()

@@ -12,7 +12,8 @@ VELOCITY = QUANTITIES["rv"]
 
 
 def counts(catalogue: Catalogue) -> pd.DataFrame:
-    stars = catalogue.sample.stars
+    """A sample has every candidate and followed-up star, but gives other counts only if whole."""
+    stars, is_whole = catalogue.sample.stars, catalogue.sample.share == 1
     is_linked, is_candidate = stars["source_id"].notna(), stars["is_candidate"].fillna(False)
     found = {
         "Stars": catalogue.count("stars"),
@@ -20,12 +21,14 @@ def counts(catalogue: Catalogue) -> pd.DataFrame:
         "Stars with Teff, log g and [Fe/H]": catalogue.count("stars WHERE feh IS NOT NULL"),
         "Stars that are metal-poor candidates": (is_linked & is_candidate).sum(),
         "Stars with a high-resolution spectrum": (is_linked & stars["is_followed_up"]).sum(),
-        "Low-resolution spectra": catalogue.count("spectra WHERE resolution = 'low'"),
-        "High-resolution spectra": catalogue.count("spectra WHERE resolution = 'high'"),
     }
+    if is_whole:
+        found["Stars with no flag"] = (is_linked & stars["flags"].eq(0)).sum()
+    found["Low-resolution spectra"] = catalogue.count("spectra WHERE resolution = 'low'")
+    found["High-resolution spectra"] = catalogue.count("spectra WHERE resolution = 'high'")
     if unlinked := catalogue.count("spectra WHERE source_id IS NULL"):
         found["Spectra with no Gaia source"] = unlinked
-        if catalogue.sample.share == 1:
+        if is_whole:
             found["Further stars among those"] = (~is_linked).sum()
         found["Further candidate stars among those"] = (~is_linked & is_candidate).sum()
     return pd.DataFrame({"What": list(found), "Number": [f"{n:,}" for n in found.values()]})

@@ -2,6 +2,8 @@
 "use strict";
 
 const { source_id: IDS, name: NAMES, ...STARS } = INDEX.stars;
+// Drawn as it is, an upper limit would pass for a carbon-rich star.
+STARS.measured_c_fe = STARS.c_fe.map((value, star) => (STARS.c_fe_is_limit[star] ? NaN : value));
 const EVERY_STAR = Uint32Array.from(IDS.keys());
 
 const hasValues = (name) => STARS[name].some(Number.isFinite);

@@ -4,7 +4,7 @@
 const COLOUR_RANGES = {
   p_metal_poor: [0, 1],
   feh: [-2.5, 0.5],
-  c_fe: [-0.5, 1.5],
+  measured_c_fe: [-0.5, 1.5],
   teff: [4000, 7000],
   logg: [1, 5],
   phot_g_mean_mag: [14, 21],

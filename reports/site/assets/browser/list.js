@@ -21,7 +21,10 @@ function sortedBy(sort) {
     return EVERY_STAR.slice().sort((a, b) => sign * compare(names[a], names[b]));
   }
   const lastIfUnknown = (value) => (Number.isNaN(value) ? Number.MAX_VALUE : value);
-  const keys = Float64Array.from(STARS[name]).map((value) => lastIfUnknown(sign * value));
+  // An upper limit does not show that a star is among the highest.
+  const isLimit = sign < 0 ? STARS[`${name}_is_limit`] : null;
+  const keyAt = (value, star) => lastIfUnknown(isLimit?.[star] ? NaN : sign * value);
+  const keys = Float64Array.from(STARS[name]).map(keyAt);
   const ties = Float64Array.from(STARS.feh).map(lastIfUnknown);
   return EVERY_STAR.slice().sort((a, b) => keys[a] - keys[b] || ties[a] - ties[b]);
 }

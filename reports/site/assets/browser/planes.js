@@ -5,13 +5,13 @@ const PLANES = {
   tsne: { label: "t-SNE map", x: "x", y: "y" },
   sky: { label: "Sky", x: "ra", y: "dec", hasLongTicks: true },
   kiel: { label: "Kiel diagram", x: "teff", y: "logg" },
-  carbon: { label: "Carbon", x: "feh", y: "c_fe" },
+  carbon: { label: "Carbon", x: "feh", y: "measured_c_fe" },
   orbits: { label: "Orbits", x: "l_z", y: "energy", hasLongTicks: true },
 };
 const REVERSED = ["ra", "teff", "logg"];
 const SPARE_SHARE = 0.05;
 // A wrong distance can give a star any orbit, so these are framed without their outermost stars.
-const OUTLYING_SHARE = { l_z: 0.01, energy: 0.01 };
+const OUTLYING_SHARE = { l_z: 0.004, energy: 0.004 };
 
 /** The values at the two ends of an axis that shows a column. */
 function spanOf(name) {

@@ -1,5 +1,5 @@
 // A canvas with labelled axes, whose view can be moved.
-// It is our own because Plotly took 12 s to open 120,000 points, and cannot be pinched.
+// It is our own because Plotly took five times as long to open a survey, and cannot be pinched.
 "use strict";
 
 const INK = {

@@ -10,7 +10,7 @@ const BANDS = {
   "Mg b": [5100, 5260],
 };
 const LINES = { K: 3933.7, H: 3968.5, Hδ: 4101.7, CH: 4305, Hγ: 4340.5, Hβ: 4861.3, "Mg b": 5175 };
-const SPECTRUM_MARGINS_PX = { left: 52, right: 8, bottom: 38, top: 18 };
+const SPECTRUM_MARGINS_PX = { left: 52, right: 18, bottom: 38, top: 18 };
 const LETTER_PX = 8;
 const NARROWEST_ANGSTROM = 30;
 

@@ -36,6 +36,7 @@ const QUANTITIES = Object.fromEntries(
     feh: ["[Fe/H]", "dex", 2],
     alpha_fe: ["[α/Fe]", "dex", 2],
     c_fe: ["[C/Fe]", "dex", 2],
+    measured_c_fe: ["Measured [C/Fe]", "dex", 2],
     x_fe: ["[X/Fe]", "dex", 2],
     distance: ["Distance", "pc", 0],
     a_g: ["Extinction in G", "mag", 2],
