@@ -176,7 +176,7 @@ TERMS = {
     "z_max": Term("Greatest height of the orbit above the plane", "kpc", "pos.distance"),
     "zero_point": Term("Velocity minus the reference surveys'", "km/s", "phys.veloc"),
     "error_floor": Term("Scatter beyond the quoted errors", "km/s", "stat.error;phys.veloc"),
-    "n_reference": Term("Number of reference stars", "", _NUMBER),
+    "n_reference": Term("Number of visits that have a reference velocity", "", _NUMBER),
     "n_fields": Term("Number of fields, a degree or more apart, that hold them", "", _NUMBER),
     "survey_offset": Term("The survey's velocities minus those in stars", "km/s", "phys.veloc"),
     "is_used": Term("Whether the survey counts towards the zero point", "", _CODE),
