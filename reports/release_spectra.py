@@ -33,7 +33,7 @@ SCHEMA = pa.schema(
     | dict.fromkeys(["ra", "dec", "mjd", "barycorr", "resolving_power"], pa.float64())
     | dict.fromkeys(ARRAYS, pa.list_(pa.float32()))
 )
-PIXELS_AT_A_TIME = 400_000
+PIXELS_AT_A_TIME = 100_000  # few enough to stay in the processor's cache
 _OF_GROUP = (
     "{spectra} WHERE (instrument, frame, resolution) = ({instrument}, {frame}, {resolution})"
 )
