@@ -175,6 +175,26 @@ def test_exported_spectra_are_read_back_by_ingest(exported, catalogue):
     assert np.array_equal(np.concatenate(before.flux), np.concatenate(after.flux), equal_nan=True)
 
 
+@pytest.mark.parametrize("lengths", [(400, 600, 500), (1500, 3001, 3000, 1500)])
+def test_spectra_of_several_lengths_share_a_file_and_keep_their_own_pixels(catalogue, lengths):
+    rng, written = np.random.default_rng(0), {}
+    for i, length in enumerate(lengths):
+        written[f"{i}.fits"] = flux = rng.uniform(1, 2, length).astype("f4")
+        cards = {"CRVAL1": 4000, "CDELT1": 1, "SPEC_RES": 900, "SPECSYS": "BARYCENT"}
+        fits.writeto(catalogue.folder / f"{i}.fits", flux, fits.Header(cards))
+    catalogue.run("ingest", "spectra", *written, "--medium", "air", "-j1")
+    catalogue.run("release", "create", "dr1", "--allow-pending")
+    catalogue.run("release", "export", "dr1", "--out", "out", "--format", "csv", "--spectra")
+    (path,) = catalogue.folder.glob("out/spectra_*")
+    table = fits.getdata(path)
+    assert table["flux"].shape == (len(lengths), max(lengths))
+    for row in table:
+        flux = written[row["name"]]
+        assert np.array_equal(row["flux"][: len(flux)], flux)
+        assert np.array_equal(row["wavelength"][: len(flux)], 4000 + np.arange(len(flux)))
+        assert np.isnan(row["flux"][len(flux) :]).all()
+
+
 def test_owner_who_is_no_superuser_exports_the_same_spectra(exported):
     catalogue, out = exported
     role = f"owner_{catalogue.name}"
