@@ -6,19 +6,18 @@ user can restore any backup: without the privilege, the bytes are converted on t
 """
 
 import struct
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from psycopg import Cursor, Rollback, postgres
-from psycopg.abc import Buffer
-from psycopg.adapt import Dumper, Loader
+from psycopg import Rollback, postgres
+from psycopg.adapt import Dumper
 from psycopg.pq import Format
 
 from fibrecat.core.arrays import Floats
-from fibrecat.db.bulk import array_bytes, array_cursor, copy_in
+from fibrecat.db.bulk import array_bytes, copy_in
 from fibrecat.db.connection import Connection, scalar
 
 ROWS_IN_A_STATEMENT, PIXELS_IN_A_STATEMENT = 16, 1_000_000
@@ -45,13 +44,6 @@ class _Verbatim(Dumper):
         return obj
 
 
-class _StoredLoader(Loader):
-    format = Format.BINARY
-
-    def load(self, data: Buffer) -> Floats:
-        return np.frombuffer(data, "<f4", offset=_HEADER.size).copy()
-
-
 def _header(length: int) -> bytes:
     """How a plain array is stored. No array that COPY sends starts like that."""
     return _HEADER.pack(1, 0, _REAL, length, 1)
@@ -75,19 +67,15 @@ def allow_stored(connection: Connection) -> bool:
     return False
 
 
-def pixel_reader(connection: Connection, is_much: bool) -> tuple[Cursor[Any], Callable[[str], str]]:
-    """A cursor, and the SQL by which it gives a column of pixels as NumPy arrays."""
-    cursor = array_cursor(connection)
-    if not (is_much and allow_stored(connection)):
-        return cursor, str
-    cursor.adapters.register_loader("bytea", _StoredLoader)
-    return cursor, lambda column: f"pg_temp.bytes_of({column}, 1, {_EVERYTHING})"
+def stored_bytes(column: str) -> str:
+    """SQL for the stored bytes of a `real[]`."""
+    return f"pg_temp.bytes_of({column}, 1, {_EVERYTHING})"
 
 
 def as_stored(column: str) -> str:
     """SQL for the stored bytes of a plain `real[]`, and for what COPY would send of any other."""
     pattern = _header(-1).hex().replace("ffffffff", "________")  # of any length
-    head, whole = (f"pg_temp.bytes_of({column}, 1, {n})" for n in (_HEADER.size, _EVERYTHING))
+    head, whole = f"pg_temp.bytes_of({column}, 1, {_HEADER.size})", stored_bytes(column)
     is_plain = f"encode({head}, 'hex') LIKE '{pattern}'"
     return f"CASE WHEN {is_plain} THEN {whole} ELSE array_send({column}) END"
 

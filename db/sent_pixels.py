@@ -6,14 +6,14 @@ import numpy as np
 
 from fibrecat.core.arrays import Floats
 from fibrecat.db.connection import Connection
-from fibrecat.db.pixels import allow_stored, as_stored
+from fibrecat.db.pixels import allow_stored, stored_bytes
 
 HEADER_BYTES = 20
 
 
-def sender(connection: Connection) -> Callable[[str], str]:
+def sender(connection: Connection, is_much: bool = True) -> Callable[[str], str]:
     """Turns a `real[]` column into SQL for its bytes. A superuser's are several times faster."""
-    return as_stored if allow_stored(connection) else "array_send({})".format
+    return stored_bytes if is_much and allow_stored(connection) else "array_send({})".format
 
 
 def pixels_in(array: bytes) -> Floats:

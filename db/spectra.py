@@ -14,7 +14,8 @@ from fibrecat.core.names import star_key
 from fibrecat.core.spectrum import Frame, Resolution, Spectrum
 from fibrecat.db.bulk import copy_in, new_ids
 from fibrecat.db.connection import Connection
-from fibrecat.db.pixels import add_rows, pixel_reader
+from fibrecat.db.pixels import add_rows
+from fibrecat.db.sent_pixels import pixels_in, sender
 
 MANY = 8  # spectra, for which it pays to read pixels as the server stores them
 _ARRAYS = ("flux", "flux_err", "coverage", "continuum")
@@ -123,7 +124,7 @@ def load_spectra(
     connection: Connection, spectrum_ids: Sequence[int], *, with_coverage: bool = False
 ) -> list[Spectrum]:
     """In the order asked for. Spectra on one grid share one wavelength array."""
-    cursor, pixels = pixel_reader(connection, is_much=len(spectrum_ids) >= MANY)
+    cursor, pixels = connection.cursor(binary=True), sender(connection, len(spectrum_ids) >= MANY)
     rows = cursor.execute(
         f"""SELECT grid_id, {pixels("flux")}, {pixels("flux_err")},
                    CASE WHEN %s THEN {pixels("d.coverage")} END, frame, resolution,
@@ -138,14 +139,14 @@ def load_spectra(
     ).fetchall()
     query = f"SELECT grid_id, {pixels('wavelength')} FROM store.grids WHERE grid_id = ANY(%s)"
     stored = cursor.execute(query, [list({row[0] for row in rows})]).fetchall()
-    grids = {grid_id: wavelength.astype(float) for grid_id, wavelength in stored}
+    grids = {grid_id: pixels_in(wavelength).astype(float) for grid_id, wavelength in stored}
     return [
         Spectrum(
             name,
             grids[grid_id],
-            flux,
-            flux_err,
-            coverage,
+            pixels_in(flux).astype(np.float32),
+            pixels_in(flux_err).astype(np.float32),
+            coverage and pixels_in(coverage).astype(np.float32),
             frame=Frame(frame),
             resolution=Resolution(resolution),
             source_id=source_id,
