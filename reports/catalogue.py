@@ -53,8 +53,8 @@ class Catalogue:
 
     def _read_many(self, query: str) -> pd.DataFrame:
         """For a query without parameters. By way of Arrow, a wide table takes half the time."""
-        schema, batches = copy_out(self.connection, sql.Composed([sql.SQL(query)]))
-        return pa.Table.from_batches(batches, schema).to_pandas(types_mapper=_NULLABLE.get)
+        with copy_out(self.connection, sql.Composed([sql.SQL(query)])) as (schema, batches):
+            return pa.Table.from_batches(batches, schema).to_pandas(types_mapper=_NULLABLE.get)
 
     def _select(self, relation: str, names: Iterable[str]) -> str:
         """A query. A column that an older release lacks is NULL, and such a table is empty."""

@@ -88,8 +88,11 @@ def spectrum_table(
     keywords |= {"SPECSYS": SPECSYS[Frame(group.frame)]} if group.frame in SPECSYS else {}
     names = vars(group) | {"spectra": sql.Identifier(release.name, "spectra")}
     longest = scalar(connection, sql.SQL(_LONGEST).format(**names))
-    schema, batches = copy_out(connection, sql.SQL(_ROWS).format(**names))
-    with spooled(schema, batches, scratch) as replay, closing(_pixels(connection, names)) as pixels:
+    with (
+        copy_out(connection, sql.SQL(_ROWS).format(**names)) as (schema, batches),
+        spooled(schema, batches, scratch) as replay,
+        closing(_pixels(connection, names)) as pixels,
+    ):
         rows = Table("spectra", schema, replay)
         yield Table(
             "spectra",

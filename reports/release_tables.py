@@ -38,10 +38,10 @@ def relation_table(
     if name == "stars":
         epoch = scalar(connection, sql.SQL("SELECT ref_epoch FROM {} LIMIT 1").format(source))
         keywords |= {"RADESYS": "ICRS", "EPOCH_YR": str(epoch)} if epoch else {}
-    schema, batches = copy_out(connection, sql.SQL("{} ORDER BY {}").format(rows, key))
-    if name == "candidates" and not with_labels:
-        schema = schema.remove(schema.get_field_index("neighbour_feh"))
-        batches = (batch.drop_columns("neighbour_feh") for batch in batches)
-    with spooled(schema, batches, scratch) as replay:
-        about = relation.description, release.title, release.authors
-        yield Table(name, schema, replay, *about, keywords)
+    with copy_out(connection, sql.SQL("{} ORDER BY {}").format(rows, key)) as (schema, batches):
+        if name == "candidates" and not with_labels:
+            schema = schema.remove(schema.get_field_index("neighbour_feh"))
+            batches = (batch.drop_columns("neighbour_feh") for batch in batches)
+        with spooled(schema, batches, scratch) as replay:
+            about = relation.description, release.title, release.authors
+            yield Table(name, schema, replay, *about, keywords)

@@ -3,8 +3,8 @@
 import json
 import selectors
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -56,8 +56,12 @@ def spooled(
         yield replay
 
 
-def copy_out(connection: Connection, query: sql.Composed) -> tuple[Any, Iterator[Any]]:
-    """Schema and batches of one of our own queries, by COPY, which makes no Python objects."""
+@contextmanager
+def copy_out(connection: Connection, query: sql.Composed) -> Iterator[tuple[Any, Iterator[Any]]]:
+    """Schema and batches of one of our own queries, by COPY, which makes no Python objects.
+
+    The connection is free once the batches end, or once the block does.
+    """
     schema = _schema(connection.execute(query + sql.SQL(" LIMIT 0")).pgresult)
     options = {
         "read_options": pyarrow.csv.ReadOptions(
@@ -76,12 +80,13 @@ def copy_out(connection: Connection, query: sql.Composed) -> tuple[Any, Iterator
         ),
     }
 
-    def batches() -> Iterator[Any]:
+    def read() -> Generator[Any, None, None]:
         with connection.cursor().copy(sql.SQL("COPY ({}) TO STDOUT (FORMAT csv)").format(query)):
             for chunk in _chunks(connection.pgconn):
                 yield from pyarrow.csv.read_csv(pa.py_buffer(chunk), **options).to_batches()
 
-    return schema, batches()
+    with closing(read()) as batches:
+        yield schema, batches
 
 
 def _chunks(server: PGconn) -> Iterator[bytearray]:
@@ -115,8 +120,8 @@ def read_only_query(connection: Connection, text: str) -> Iterator[Table]:
         ).status == ExecStatus.FATAL_ERROR:
             raise error_from_result(prepared)
         schema = _schema(connection.pgconn.describe_prepared(b""))
-        rows = connection.cursor().stream(text.encode(), size=200)
-        with spooled(schema, _batches(rows, schema)) as replay:
+        rows: Any = connection.cursor().stream(text.encode(), size=200)  # a generator
+        with closing(rows), spooled(schema, _batches(rows, schema)) as replay:
             yield Table("query", schema, replay)
 
 

@@ -186,6 +186,13 @@ def test_full_disk_during_export_leaves_nothing_behind(worked):
         worked.run("release", "verify", disk / "out")
 
 
+def test_full_disk_during_a_query_is_named(worked):
+    with small_disk(disk := worked.folder / "scratch", 1):
+        query = "SELECT repeat('x', 1000) FROM generate_series(1, 100000)"
+        result = worked.call("query", query, environment={"TMPDIR": str(disk)}, status=1)
+    assert "space left" in result.err
+
+
 DEADLY_FILE = """
 import os
 from fibrecat.ingest import driver, spectra
