@@ -106,7 +106,7 @@ def record_sightings(
 
 
 def _grid_ids(connection: Connection, grids: list[Floats]) -> list[int]:
-    singles = [grid.astype("<f4").tobytes() for grid in grids]
+    singles = (grid.astype("<f4").tobytes() for grid in grids)
     runs = [(hashlib.sha256(grid).hexdigest(), len([*run])) for grid, run in groupby(singles)]
     checksums = [checksum for checksum, count in runs for _ in range(count)]
     distinct = dict(zip(checksums, grids, strict=True))

@@ -13,7 +13,7 @@ MAX_EMBEDDED = 150_000  # beyond this, a sample makes the map and the rest are p
 EXACT_BELOW = 3000  # where Barnes-Hut is faster than interpolation on a grid
 EARLY_ITERATIONS, LATE_ITERATIONS = 25, 190
 PLACED_AMONG = 3
-LEAF, THREADS = 32, 2
+LEAF_POINTS, THREADS = 32, 2
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def _tsne(features: Floats, perplexity: float, rng: np.random.Generator) -> Floa
     perplexity = min(perplexity, (count - 1) / 3)
     order = KDTree(features).indices  # alike spectra lie side by side, and so stay in the cache
     features, start = features[order], start[order]
-    distances, neighbours = KDTree(features, LEAF).query(
+    distances, neighbours = KDTree(features, LEAF_POINTS).query(
         features, int(3 * perplexity) + 1, workers=THREADS
     )
     distances /= np.median(distances[:, -1]) + 1e-12

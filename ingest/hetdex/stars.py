@@ -212,7 +212,6 @@ def _roughly_near(fibres: Floats, stars: Floats, reach: float) -> Ints:
 
 def _typical_fibre_flux(flux: Floats, share: Floats) -> Floats:
     """The flux per Å that each star puts into each fibre, in the middle of the spectrum."""
-    levels = quick_median(np.where(np.isnan(part := flux[:, LEVEL_PIXELS]), 0, part)).clip(
-        FAINTEST_LEVEL
-    )
+    sample = flux[:, LEVEL_PIXELS]
+    levels = quick_median(np.where(np.isnan(sample), 0, sample)).clip(FAINTEST_LEVEL)
     return np.asarray(levels[:, None] * share[..., MIDDLE_PIXEL])

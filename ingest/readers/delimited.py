@@ -174,7 +174,7 @@ def _any(content: bytes, layout: Layout, columns: list[int]) -> Iterable[pd.Data
 
 
 def _regular(content: bytes, layout: Layout, columns: list[int]) -> list[pd.DataFrame] | None:
-    """A large table as programs write them, with equal rows and no padding, in a fifth the time."""
+    """A large table as programs write them, with equal rows and no padding; else None."""
     separator = layout.separator
     if len(content) < LARGE_BYTES or separator == " " or len(layout.names) > layout.width:
         return None

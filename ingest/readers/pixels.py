@@ -40,13 +40,13 @@ def tidy_pixels(
         pixels[0] *= factor
     if not (usable := _usable(pixels[1], pixels[2])).all():
         pixels[1:, ~usable] = np.nan
-    if (pixels[0, 1:] <= pixels[0, :-1]).any():
+    if np.count_nonzero(pixels[0, 1:] <= pixels[0, :-1]):
         pixels = _average_repeats(_in_order(pixels))
-    wavelength, flux, error = pixels
+    wavelength, flux, error = pixels[0], pixels[1], pixels[2]
     good = np.isfinite(flux)
     if np.count_nonzero(good) < MIN_PIXELS:
         raise BadInputError(f"has only {good.sum()} good pixels")
-    if not (error > 0).any():
+    if not np.count_nonzero(error > 0):
         error[good] = _estimated_errors(flux[good])
     return wavelength, flux, error
 
@@ -60,7 +60,7 @@ def _to_angstrom(wavelength: Floats) -> float:
 def _usable(flux: Floats, error: Floats) -> Mask:
     good = np.isfinite(flux) & (flux != 0) & (flux != MISSING_FLUX)
     stated = np.isfinite(error) & (error > 0)
-    if stated.any():
+    if np.count_nonzero(stated):
         good &= stated
     repeats = (flux[1:] == flux[:-1]) & good[1:]
     if np.count_nonzero(repeats) >= FILL_RUN:

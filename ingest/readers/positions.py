@@ -46,8 +46,9 @@ def _positions(header: Header, keys: list[tuple[str, str]]) -> Iterator[tuple[st
     for ra_key, dec_key in keys:
         if (ra := _angle(header, ra_key, DEGREES_PER_HOUR)) is None:
             continue
-        dec, is_placeholder = _angle(header, dec_key, 1.0), ra == 0
-        if dec is not None and abs(ra) <= 360 and abs(dec) <= 90 and (dec or not is_placeholder):
+        dec = _angle(header, dec_key, 1.0)
+        is_placeholder = ra == dec == 0
+        if dec is not None and abs(ra) <= 360 and abs(dec) <= 90 and not is_placeholder:
             yield ra_key, ra % 360, dec
 
 
@@ -58,7 +59,7 @@ def may_be_in_hours(header: Header) -> bool:
 
 
 def is_in_degrees_by_custom(header: Header) -> bool:
-    """Whether the file is from an archive whose standard says so, or has the position elsewhere."""
+    """Whether the file is from an archive that writes RA in degrees."""
     maker = " ".join(headers.text(header, key) or "" for key in ("INSTRUME", "TELESCOP", "ORIGIN"))
     return "PRODCATG" in header or "PLUG_RA" in header or bool(IN_DEGREES.search(maker))
 

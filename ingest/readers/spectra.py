@@ -21,7 +21,7 @@ from fibrecat.ingest.readers.through_specutils import contents_of
 __all__ = ["Spectra", "Stated", "from_specutils", "holds_spectra", "open_file", "read_spectrum"]
 
 MAX_SPECTRA = 2_000_000
-PIXELS_AT_A_TIME = 3_000_000
+PIXELS_AT_A_TIME = 750_000
 KIND = "a file of spectra"
 
 
