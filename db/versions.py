@@ -170,10 +170,13 @@ def _analysis_of(connection: Connection, version: int) -> str:
 
 def _switch(connection: Connection, version: int) -> None:
     reset = "UPDATE store.versions SET is_current = false, adopted_at = NULL WHERE analysis = %s"
-    connection.execute(reset, [_analysis_of(connection, version)])
+    analysis = _analysis_of(connection, version)
+    is_change = current(connection, analysis) != version
+    connection.execute(reset, [analysis])
     query = """UPDATE store.versions SET is_current = true WHERE version = %s
                RETURNING unit = %s AND results IS NOT NULL"""
-    if scalar(connection, query, version, Unit.SPECTRUM.value):  # fits, on which stars rest
+    stars_rest_on_it = scalar(connection, query, version, Unit.SPECTRUM.value)
+    if is_change and stars_rest_on_it:
         queue.touch_stars_of(connection, None)
-    else:
+    elif is_change:
         refresh_stars(connection)
