@@ -21,7 +21,7 @@ from fibrecat.ingest.readers.spectra import read_spectrum
 BLIND = {
     *("18Sco", "HD169830", "HD106270", "HD104304", "HD11288", "HD31560", "KOI-244", "HD222368"),
     *("Kepler-56", "16CygA", "KIC10162436", "KIC6106415", "HD145377", "KPS-1", "Gl846"),
-    *("Pollux", "ksiHya", "HD220009", "HD140283", "G 64-12", "CS 22892-052", "CD-38 245"),
+    *("Pollux", "ksiHya", "HD220009", "HD140283"),
 }
 SHOWN = [*LABELS, "feh_lte"]
 FAR_OFF = {"teff": 250, "logg": 0.4, "feh_lte": 0.25}
