@@ -28,6 +28,7 @@ sys.addaudithook(refuse)
 """
 
 
+@pytest.mark.filterwarnings("ignore:Orbit's initialization", "ignore:Using C implementation")
 def test_orbits_agree_with_astropy_and_with_integration():
     from galpy.orbit import Orbit  # only once galpy has been imported offline
 

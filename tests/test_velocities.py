@@ -13,6 +13,7 @@ from fibrecat.analysis.rv.model import load_model
 from fibrecat.analysis.statistics import scatter
 from fibrecat.core import virus
 from fibrecat.core.flags import Flag
+from fibrecat.db import queue
 from tests.surveys import random_parameters, virus_spectra
 
 
@@ -104,7 +105,8 @@ def test_stars_combine_unflagged_visits_and_mark_variables(worked):
                 WHERE spectrum_id = (SELECT min(spectrum_id) FROM vac.spectra
                                      WHERE source_id = {source_id}) RETURNING 1"""
         )
-    worked.run("versions", "adopt", 1)  # which has the stars redone from the edited rows
+    with worked.database.connect() as connection:
+        queue.touch_stars(connection, [int(first), int(second)])
     worked.run("work", "stars", "-j1")
     stars = worked.table("TABLE vac.stars").set_index("source_id")
     assert stars.index[stars.rv_variable.eq(True)].tolist() == [first]

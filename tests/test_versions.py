@@ -28,6 +28,8 @@ def test_running_everything_again_adds_nothing(worked, survey):
 def test_changed_setting_makes_a_version_and_adopt_goes_back(worked):
     old = "SELECT * FROM vac.all_radial_velocities WHERE version = 1 ORDER BY spectrum_id"
     before = worked.table(old)
+    worked.run("versions", "adopt", 1)
+    assert worked.count("store.queue") == 0
     assert "not current" in worked.run("work", "rv", "--trial", rv__method="CCF").err
     assert worked.value(SHOWN) == 1
     worked.run("work", "rv", rv__method="ccf")
