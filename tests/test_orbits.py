@@ -72,6 +72,13 @@ def test_errors_are_those_of_samples_with_gaias_correlations(of_motions, with_pa
     assert errors == pytest.approx(samples.std(axis=1), rel=0.1)
 
 
+def test_proper_motion_without_an_error_is_not_taken_for_exact():
+    """Towards the Galactic pole, 0.2 mas/yr at 10 kpc is 9.5 km/s."""
+    gaia = Gaia(192.86, 27.13, parallax=0.1, parallax_err=0.2, pmra=0.0, pmdec=0.0)
+    (found,) = with_orbits([StarResult(0, 1, 30, 1, rv=0.0, distance=10_000.0)], [gaia])
+    assert found.v_phi_err == pytest.approx(9.48, rel=0.01)
+
+
 def test_importing_galpy_neither_connects_nor_writes(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(OFFLINE)
     environment = os.environ | {"HOME": str(tmp_path), "PYTHONPATH": str(tmp_path)}

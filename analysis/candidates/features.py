@@ -6,18 +6,23 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+from scipy.ndimage import uniform_filter1d
 
+from fibrecat.analysis.candidates.blurring import (
+    VIRUS_PIXEL,
+    blur_to_virus,
+    blurred,
+    pixel_angstrom,
+)
 from fibrecat.analysis.emulator import principal_components
 from fibrecat.analysis.rv.labels import completed
 from fibrecat.analysis.rv.model import LowResolutionModel
 from fibrecat.analysis.rv.templates import VIRUS
-from fibrecat.core import virus
 from fibrecat.core.arrays import Floats, Mask
 from fibrecat.core.continuum import boosted_median, filled, well_covered
 from fibrecat.core.settings import CandidatesSettings
 from fibrecat.core.spectrum import Spectrum
-from fibrecat.core.wavelengths import C_KMS, FWHM_PER_SIGMA
+from fibrecat.core.wavelengths import C_KMS
 
 WINDOW = np.arange(3640.0, 5341.0, 2.0)
 MIN_COVERED = 0.9
@@ -112,11 +117,7 @@ def rest_frame(
 
 def _at_virus_resolution(spectrum: Spectrum) -> tuple[Floats, Floats]:
     """Or else each instrument would get an island of its own."""
-    extra = VIRUS.fwhm**2 - (virus.QUOTED_AT / (spectrum.resolving_power or 1)) ** 2
-    if extra < 4:
+    if not (fwhm := blur_to_virus(spectrum.resolving_power)):
         return spectrum.flux, spectrum.flux_err
-    middle = np.searchsorted(spectrum.wavelength, virus.QUOTED_AT).clip(1, len(spectrum.flux) - 1)
-    step = max(spectrum.wavelength[middle] - spectrum.wavelength[middle - 1], 0.05)
-    flux = filled(spectrum.wavelength, spectrum.flux, spectrum.good)
-    smooth = gaussian_filter1d(flux, np.sqrt(extra) / FWHM_PER_SIGMA / step, mode="nearest")
-    return np.where(spectrum.good, smooth, np.nan), spectrum.flux_err * np.sqrt(step / 2)
+    error = spectrum.flux_err * np.sqrt(pixel_angstrom(spectrum.wavelength) / VIRUS_PIXEL)
+    return blurred(spectrum.wavelength, spectrum.flux, spectrum.good, fwhm), error

@@ -44,7 +44,11 @@ def with_orbits(results: Sequence[StarResult], rows: Sequence[Gaia]) -> list[Sta
 
 def _steps(pairs: Sequence[tuple[StarResult, Gaia]]) -> Floats:
     """By step, star and measurement: distance, the two proper motions and velocity."""
-    errors = [(s.distance_err, g.pmra_err, g.pmdec_err, s.rv_err) for s, g in pairs]
+    # A proper motion's error is about the parallax's, which stands in where a file has none.
+    errors = [
+        (s.distance_err, g.pmra_err or g.parallax_err, g.pmdec_err or g.parallax_err, s.rv_err)
+        for s, g in pairs
+    ]
     correlations = np.array([_correlations(*pair) for pair in pairs]).clip(-1, 1)
     variances, axes = np.linalg.eigh(correlations)
     roots = axes * np.sqrt(variances.clip(0))[:, None] @ axes.transpose(0, 2, 1)

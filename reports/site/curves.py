@@ -5,23 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import gaussian_filter1d
 
+from fibrecat.analysis.candidates.blurring import blur_to_virus, blurred
 from fibrecat.analysis.candidates.features import WINDOW
 from fibrecat.analysis.rv.labels import HIGH, LOW, RANGES, completed
 from fibrecat.analysis.rv.model import LowResolutionModel
 from fibrecat.analysis.rv.templates import VIRUS, Templates
-from fibrecat.core import virus
 from fibrecat.core.arrays import Floats, Ints
-from fibrecat.core.continuum import filled
 from fibrecat.core.flags import ONLY_PARAMETERS
-from fibrecat.core.wavelengths import C_KMS, FWHM_PER_SIGMA
+from fibrecat.core.wavelengths import C_KMS
 from fibrecat.db.connection import Connection
 from fibrecat.db.sent_pixels import pixels_in, sender
 from fibrecat.reports.sample import Sample
 
 MEAN_LEVEL, BAD_LEVEL = 1000, -32768  # a flux is a 16-bit integer, scaled to this mean
-LEAST_BLUR_ANGSTROM = 2.0  # a spectrum within this of VIRUS's FWHM, in quadrature, is left as it is
 RESAMPLED_BY = ["spectrum_id", "rest_shift", "resolving_power"]
 MODELLED = ["teff", "logg", "feh", "alpha_fe", "c_fe", "c_fe_err"]
 
@@ -44,12 +41,11 @@ class Fluxes:
         """A row for each visit, at rest by its `rest_shift`, and no sharper than VIRUS's."""
         spectra = self._read(visits["spectrum_id"].astype(int).tolist())
         observed = np.outer(1 + np.nan_to_num(visits["rest_shift"]) / C_KMS, WINDOW)
-        own_fwhm = virus.QUOTED_AT / visits["resolving_power"]
-        blurs = np.sqrt((VIRUS.fwhm**2 - own_fwhm**2).clip(0))
+        blurs = map(blur_to_virus, visits["resolving_power"].tolist())
         flux = np.empty(observed.shape, np.float32)
         for row, ((wavelength, pixels), blur) in enumerate(zip(spectra, blurs, strict=True)):
-            if blur > LEAST_BLUR_ANGSTROM:
-                pixels = _blurred(wavelength, pixels, blur)
+            if blur:
+                pixels = blurred(wavelength, pixels, np.isfinite(pixels), blur)
             flux[row] = np.interp(observed[row], wavelength, pixels, np.nan, np.nan)
         return _levels(flux)
 
@@ -68,14 +64,6 @@ class Fluxes:
         )
         grids = {grid_id: pixels_in(wavelength).astype(float) for grid_id, wavelength in stored}
         return [(grids[grid_id], pixels_in(flux)) for grid_id, flux in rows]
-
-
-def _blurred(wavelength: Floats, flux: Floats, fwhm_angstrom: float) -> Floats:
-    middle = np.searchsorted(wavelength, virus.QUOTED_AT).clip(1, len(flux) - 1)
-    step_angstrom = max(wavelength[middle] - wavelength[middle - 1], 0.05)
-    sigma_pixels, is_good = fwhm_angstrom / FWHM_PER_SIGMA / step_angstrom, np.isfinite(flux)
-    smooth = gaussian_filter1d(filled(wavelength, flux, is_good), sigma_pixels, mode="nearest")
-    return np.where(is_good, smooth, np.nan)
 
 
 def _levels(flux: Floats) -> Ints:
