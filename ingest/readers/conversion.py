@@ -12,7 +12,8 @@ from fibrecat.ingest.readers.numbers import to_numbers, to_text
 from fibrecat.ingest.readers.positions import DEGREES_PER_HOUR, sexagesimal
 from fibrecat.ingest.readers.units import factor
 
-PLAIN_ID = r"[1-9][0-9]{0,17}|[1-8][0-9]{18}"
+# In brackets, because pandas 2 anchors only the outer ends of alternatives.
+PLAIN_ID = r"(?:[1-9][0-9]{0,17}|[1-8][0-9]{18})"
 
 
 def convert(values: "pd.Series[Any]", name: str, column: Column, field: Field) -> "pd.Series[Any]":

@@ -8,7 +8,7 @@ import pandas as pd
 from fibrecat.core.errors import BadInputError
 from fibrecat.ingest.readers.cells import NULL_WORDS, as_text
 
-NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([ed][-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
+NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)([ed][-+]?\d+)?|nan|inf)", re.IGNORECASE)
 
 
 def to_text(cells: "pd.Series[object]") -> "pd.Series[str]":
