@@ -81,15 +81,15 @@ def as_stored(column: str) -> str:
 
 
 def add_rows(connection: Connection, table: str, columns: Mapping[str, Any]) -> None:
-    """As `copy_in`, for ids and arrays, but twice as fast."""
+    """As `copy_in`, for rows with arrays, but twice as fast."""
     if not allow_stored(connection):
         copy_in(connection, table, columns)
         return
     given = {name: values for name, values in columns.items() if any(v is not None for v in values)}
-    arrays = [name for name, values in given.items() if not isinstance(values[0], int | str)]
+    arrays = {name: v.size for name in given for v in given[name] if isinstance(v, np.ndarray)}
     places = ", ".join("pg_temp.array_of(%b)" if name in arrays else "%s" for name in given)
     rows = [*zip(*given.values(), strict=True)]
-    are_short = len(given[arrays[0]][0]) * ROWS_IN_A_STATEMENT < PIXELS_IN_A_STATEMENT
+    are_short = max(arrays.values(), default=0) * ROWS_IN_A_STATEMENT < PIXELS_IN_A_STATEMENT
     grouped = len(rows) // ROWS_IN_A_STATEMENT * ROWS_IN_A_STATEMENT * are_short
     for size, part in ((ROWS_IN_A_STATEMENT, rows[:grouped]), (1, rows[grouped:])):
         if part:

@@ -1,24 +1,23 @@
 """Storing and loading spectra."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from fibrecat.core.arrays import Floats
 from fibrecat.core.identity import description_key, observation_key, pixel_key
 from fibrecat.core.names import star_key
 from fibrecat.core.spectrum import Frame, Resolution, Spectrum
 from fibrecat.db.bulk import copy_in, new_ids
 from fibrecat.db.connection import Connection
+from fibrecat.db.grids import load_grids, store_grids
+from fibrecat.db.packing import pack_errors, unpack_errors
 from fibrecat.db.pixels import add_rows
 from fibrecat.db.sent_pixels import pixels_in, sender
 
 MANY = 8  # spectra, for which it pays to read pixels as the server stores them
-_ARRAYS = ("flux", "flux_err", "coverage", "continuum")
+_ARRAYS = ("flux", "coverage", "continuum")
 _SCALARS = ["object", "instrument", "resolving_power", "barycorr", "shot_id", "ra", "dec", "mjd"]
 _SCALARS += ["contamination", "flags"]
 
@@ -83,7 +82,9 @@ def _insert(
     inputs = {"input_id": origin.input_id, "second_input_id": origin.second_input_id}
     copy_in(connection, "store.spectra", columns, **inputs)
     arrays: dict[str, Any] = {name: [getattr(s, name) for s in spectra] for name in _ARRAYS}
-    arrays["grid_id"] = _grid_ids(connection, [s.wavelength for s in spectra])
+    errors = [pack_errors(s.flux_err) for s in spectra]
+    arrays |= {"flux_err": [e.flux_err for e in errors], "err_runs": [e.err_runs for e in errors]}
+    arrays["grid_id"] = store_grids(connection, [s.wavelength for s in spectra])
     add_rows(connection, "store.spectrum_data", {"spectrum_id": columns["spectrum_id"], **arrays})
 
 
@@ -105,28 +106,13 @@ def record_sightings(
     copy_in(connection, "store.sightings", rows, input_id=input_id, unfit=unfit)
 
 
-def _grid_ids(connection: Connection, grids: list[Floats]) -> list[int]:
-    singles = (grid.astype("<f4").tobytes() for grid in grids)
-    runs = [(hashlib.sha256(grid).hexdigest(), len([*run])) for grid, run in groupby(singles)]
-    checksums = [checksum for checksum, count in runs for _ in range(count)]
-    distinct = dict(zip(checksums, grids, strict=True))
-    query = "SELECT checksum, grid_id FROM store.grids WHERE checksum = ANY(%s)"
-    known = dict(connection.execute(query, [list(distinct)]).fetchall())
-    if new := [checksum for checksum in distinct if checksum not in known]:
-        ids = new_ids(connection, "store.grids", "grid_id", len(new))
-        rows = {"grid_id": ids, "checksum": new, "wavelength": [distinct[c] for c in new]}
-        add_rows(connection, "store.grids", rows)
-        known.update(zip(new, ids, strict=True))
-    return [known[checksum] for checksum in checksums]
-
-
 def load_spectra(
     connection: Connection, spectrum_ids: Sequence[int], *, with_coverage: bool = False
 ) -> list[Spectrum]:
     """In the order asked for. Spectra on one grid share one wavelength array."""
     cursor, pixels = connection.cursor(binary=True), sender(connection, len(spectrum_ids) >= MANY)
     rows = cursor.execute(
-        f"""SELECT grid_id, {pixels("flux")}, {pixels("flux_err")},
+        f"""SELECT grid_id, {pixels("flux")}, {pixels("flux_err")}, err_runs,
                    CASE WHEN %s THEN {pixels("d.coverage")} END, frame, resolution,
                    coalesce(c.name, s.name), c.source_id,
                    {", ".join(f"s.{name}" for name in _SCALARS)}
@@ -137,20 +123,18 @@ def load_spectra(
             ORDER BY place""",
         [with_coverage, list(spectrum_ids)],
     ).fetchall()
-    query = f"SELECT grid_id, {pixels('wavelength')} FROM store.grids WHERE grid_id = ANY(%s)"
-    stored = cursor.execute(query, [list({row[0] for row in rows})]).fetchall()
-    grids = {grid_id: pixels_in(wavelength).astype(float) for grid_id, wavelength in stored}
+    grids = load_grids(connection, {row[0] for row in rows}, pixels)
     return [
         Spectrum(
             name,
-            grids[grid_id],
+            grids[grid],
             pixels_in(flux).astype(np.float32),
-            pixels_in(flux_err).astype(np.float32),
+            unpack_errors(error, runs).astype(np.float32),
             coverage and pixels_in(coverage).astype(np.float32),
             frame=Frame(frame),
             resolution=Resolution(resolution),
             source_id=source_id,
             **dict(zip(_SCALARS, scalars, strict=True)),
         )
-        for grid_id, flux, flux_err, coverage, frame, resolution, name, source_id, *scalars in rows
+        for grid, flux, error, runs, coverage, frame, resolution, name, source_id, *scalars in rows
     ]

@@ -15,6 +15,7 @@ from psycopg import sql
 from fibrecat.core.arrays import Floats
 from fibrecat.core.spectrum import Frame
 from fibrecat.db.connection import Connection, scalar
+from fibrecat.db.packing import unpack_errors, unpack_grid
 from fibrecat.db.releases import Release
 from fibrecat.db.sent_pixels import pixels_in, sender
 from fibrecat.reports.formats.table import Extent, Table
@@ -40,20 +41,17 @@ _OF_GROUP = (
 _ROWS = f"""SELECT spectrum_id, name, object, source_id, shot_id, flags::bigint, ra, "dec", mjd,
                    barycorr::float8, resolving_power::float8
             FROM {_OF_GROUP} ORDER BY spectrum_id"""
-# To count an array the server reads it all. Long ones are not compressed, so size ranks them.
-_LONGEST = f"""SELECT cardinality(wavelength) FROM (
-    SELECT wavelength FROM store.grids, pg_column_size(wavelength) AS bytes
-    WHERE grid_id IN (SELECT grid_id FROM store.spectrum_data
-                      WHERE spectrum_id IN (SELECT spectrum_id FROM {_OF_GROUP}))
-    ORDER BY CASE WHEN bytes < 8192 THEN cardinality(wavelength) ELSE bytes END DESC LIMIT 1
-) AS longest"""
-# Wavelengths are NULL where they are those of the row before.
-_PIXELS = f"""COPY (SELECT {{arrays}} FROM (
-    SELECT CASE WHEN grid_id IS DISTINCT FROM lag(grid_id) OVER (ORDER BY spectrum_id)
-                THEN wavelength END AS wavelength, flux, flux_err
-    FROM store.spectrum_data JOIN store.grids USING (grid_id)
-    WHERE spectrum_id IN (SELECT spectrum_id FROM {_OF_GROUP}) ORDER BY spectrum_id
-) AS ordered) TO STDOUT (FORMAT binary)"""
+_PIXELS_OF_GROUP = f"""store.spectrum_data JOIN store.grids USING (grid_id)
+    WHERE spectrum_id IN (SELECT spectrum_id FROM {_OF_GROUP})"""
+_LONGEST = f"SELECT max(n_pixels) FROM {_PIXELS_OF_GROUP}"
+# Wavelengths are sent only where they differ from those of the row before.
+_PIXELS = f"""COPY (
+    SELECT is_new, CASE WHEN is_new THEN {{wavelength}} END, start, step, n_pixels,
+           {{flux}}, {{flux_err}}, err_runs
+    FROM (SELECT grid_id IS DISTINCT FROM lag(grid_id) OVER (ORDER BY spectrum_id) AS is_new, *
+          FROM {_PIXELS_OF_GROUP} ORDER BY spectrum_id) AS ordered
+) TO STDOUT (FORMAT binary)"""
+_PIXEL_TYPES = ("bool", "bytea", "float8", "float8", "int4", "bytea", "bytea", "int4[]")
 Arrays = tuple[Floats, Floats, Floats]
 
 
@@ -106,13 +104,14 @@ def spectrum_table(
 
 def _pixels(connection: Connection, names: dict[str, Any]) -> Generator[Arrays, None, None]:
     """Each spectrum's arrays, in the order of their ids."""
-    arrays = sql.SQL(", ".join(map(sender(connection), ARRAYS)))
-    with connection.cursor().copy(sql.SQL(_PIXELS).format(arrays=arrays, **names)) as copy:
-        copy.set_types(["bytea"] * len(ARRAYS))
-        for new_axis, flux, flux_err in copy.rows():
-            if new_axis:
-                wavelength = pixels_in(new_axis)
-            yield wavelength, pixels_in(flux), pixels_in(flux_err)
+    sent = sender(connection)
+    arrays = {name: sql.SQL(sent(name)) for name in ARRAYS}
+    with connection.cursor().copy(sql.SQL(_PIXELS).format(**arrays, **names)) as copy:
+        copy.set_types(_PIXEL_TYPES)
+        for is_new, *grid, flux, flux_err, err_runs in copy.rows():
+            if is_new:
+                wavelength = unpack_grid(*grid)
+            yield wavelength, pixels_in(flux), unpack_errors(flux_err, err_runs)
 
 
 def _joined(rows: Table, pixels: Iterator[Arrays], size: int) -> Iterator[Any]:

@@ -67,7 +67,9 @@ def test_arrays_pass_unchanged_between_superusers_and_mere_owners(worked, server
         connection.execute(f"CREATE ROLE {role}; ALTER DATABASE {name} OWNER TO {role}")
         connection.execute(f"ALTER DATABASE {name} SET role = {role}")
     with worked.database.connect() as connection:
-        add = "INSERT INTO store.grids (checksum, wavelength) VALUES ('odd', %s::real[])"
+        add = (
+            "INSERT INTO store.grids (checksum, n_pixels, wavelength) VALUES ('odd', 0, %s::real[])"
+        )
         connection.cursor().executemany(add, [[array] for array in ODD_ARRAYS])
 
     def arrays(catalogue):
@@ -85,7 +87,7 @@ def test_arrays_pass_unchanged_between_superusers_and_mere_owners(worked, server
 @pytest.mark.parametrize("length", [1036, 100_000])
 def test_short_and_long_arrays_are_stored_exactly_also_after_a_rollback(catalogue, length):
     values = np.r_[np.nan, np.arange(1, length) / 4]
-    rows = {"checksum": ["a", "b"], "wavelength": [values, values[:3]]}
+    rows = {"checksum": ["a", "b"], "n_pixels": [length, 3], "wavelength": [values, values[:3]]}
     with catalogue.database.connect() as connection:
         for is_undone in [True] * 4 + [False]:
             with connection.transaction(force_rollback=is_undone):

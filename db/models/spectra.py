@@ -1,9 +1,11 @@
 """Spectra, which are never updated or deleted, and which of them the catalogue shows."""
 
 from sqlalchemy import (
+    ARRAY,
     CheckConstraint,
     ForeignKey,
     Index,
+    Integer,
 )
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -23,12 +25,15 @@ from fibrecat.db.models.base import (
 
 
 class Grid(Base):
-    """A wavelength array, shared by the spectra that have it."""
+    """A wavelength array, shared by the spectra that have it. `db.packing` explains the columns."""
 
     __tablename__ = "grids"
     grid_id: Mapped[BigSerial]
     checksum: Mapped[str] = mapped_column(index=True)
-    wavelength: Mapped[Pixels]
+    wavelength: Mapped[Pixels | None]
+    start: Mapped[Precise | None]
+    step: Mapped[Precise | None]
+    n_pixels: Mapped[int]
 
 
 class Spectrum(Base):
@@ -66,13 +71,18 @@ class Spectrum(Base):
 
 class SpectrumData(Base):
     __tablename__ = "spectrum_data"
-    __table_args__ = (CheckConstraint("cardinality(flux) = cardinality(flux_err)", "lengths"),)
+    __table_args__ = (
+        CheckConstraint(
+            "cardinality(flux_err) = coalesce(cardinality(err_runs), cardinality(flux))", "lengths"
+        ),
+    )
     spectrum_id: Mapped[SpectrumId] = key()
     grid_id: Mapped[Big] = mapped_column(ForeignKey("grids.grid_id"))
     flux: Mapped[Pixels]
     flux_err: Mapped[Pixels]
     coverage: Mapped[Pixels | None]
     continuum: Mapped[Pixels | None]
+    err_runs: Mapped[list[int] | None] = mapped_column(ARRAY(Integer))
 
 
 class Seen:

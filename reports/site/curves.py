@@ -15,6 +15,7 @@ from fibrecat.core.arrays import Floats, Ints
 from fibrecat.core.flags import ONLY_PARAMETERS
 from fibrecat.core.wavelengths import C_KMS
 from fibrecat.db.connection import Connection
+from fibrecat.db.grids import load_grids
 from fibrecat.db.sent_pixels import pixels_in, sender
 from fibrecat.reports.sample import Sample
 
@@ -58,11 +59,7 @@ class Fluxes:
                 JOIN store.spectrum_data USING (spectrum_id) ORDER BY place""",
             [spectrum_ids],
         ).fetchall()
-        stored = cursor.execute(
-            f"SELECT grid_id, {self._sent('wavelength')} FROM store.grids WHERE grid_id = ANY(%s)",
-            [list({grid_id for grid_id, _ in rows})],
-        )
-        grids = {grid_id: pixels_in(wavelength).astype(float) for grid_id, wavelength in stored}
+        grids = load_grids(self._connection, {grid_id for grid_id, _ in rows}, self._sent)
         return [(grids[grid_id], pixels_in(flux)) for grid_id, flux in rows]
 
 

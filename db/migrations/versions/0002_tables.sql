@@ -47,6 +47,14 @@ CREATE TABLE gaia_rows (LIKE gaia_sources, input_id integer);
 CREATE INDEX ON gaia_rows (source_id);
 CREATE INDEX ON gaia_rows (input_id);
 
+ALTER TABLE grids ALTER wavelength DROP NOT NULL,
+    ADD start double precision, ADD step double precision, ADD n_pixels integer;
+UPDATE grids SET n_pixels = cardinality(wavelength);
+ALTER TABLE grids ALTER n_pixels SET NOT NULL;
+ALTER TABLE spectrum_data ADD err_runs integer[], DROP CONSTRAINT spectrum_data_lengths,
+    ADD CONSTRAINT spectrum_data_lengths
+    CHECK (cardinality(flux_err) = coalesce(cardinality(err_runs), cardinality(flux)));
+
 ALTER TABLE spectra ADD object_key text, ADD observation bytea, ADD description bytea;
 DROP INDEX spectra_object_idx, spectra_name_idx, spectra_input_id_idx, spectra_second_input_id_idx;
 CREATE TABLE sightings (
