@@ -7,7 +7,7 @@ user can restore any backup: without the privilege, the bytes are converted on t
 
 import struct
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain, groupby
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -20,7 +20,6 @@ from fibrecat.core.arrays import Floats
 from fibrecat.db.bulk import array_bytes, copy_in
 from fibrecat.db.connection import Connection, scalar
 
-ROWS_IN_A_STATEMENT, PIXELS_IN_A_STATEMENT = 16, 1_000_000
 _DEFINE = """
     CREATE FUNCTION pg_temp.bytes_of(real[], integer, integer) RETURNS bytea
     LANGUAGE internal STRICT AS 'bytea_substr';
@@ -86,26 +85,17 @@ def add_rows(connection: Connection, table: str, columns: Mapping[str, Any]) -> 
         copy_in(connection, table, columns)
         return
     given = {name: values for name, values in columns.items() if any(v is not None for v in values)}
-    arrays = {name: v.size for name in given for v in given[name] if isinstance(v, np.ndarray)}
-    places = ", ".join("pg_temp.array_of(%b)" if name in arrays else "%s" for name in given)
-    rows = [*zip(*given.values(), strict=True)]
-    are_short = max(arrays.values(), default=0) * ROWS_IN_A_STATEMENT < PIXELS_IN_A_STATEMENT
-    grouped = len(rows) // ROWS_IN_A_STATEMENT * ROWS_IN_A_STATEMENT * are_short
-    for size, part in ((ROWS_IN_A_STATEMENT, rows[:grouped]), (1, rows[grouped:])):
-        if part:
-            values = ", ".join([f"({places})"] * size)
-            groups = (chain.from_iterable(part[i : i + size]) for i in range(0, len(part), size))
-            connection.cursor().executemany(
-                f"INSERT INTO {table} ({', '.join(given)}) VALUES {values}",
-                ([_stored(v) if isinstance(v, np.ndarray) else v for v in g] for g in groups),
-            )
+    selected = dict.fromkeys(given, "unnest(%b)")
+    for name, values in given.items():
+        if any(isinstance(v, np.ndarray | list) for v in values):
+            given[name] = [None if v is None else _stored(v) for v in values]
+            selected[name] = "pg_temp.array_of(unnest(%b))"
+    query = f"INSERT INTO {table} ({', '.join(given)}) SELECT {', '.join(selected.values())}"
+    connection.execute(query, [*given.values()])
 
 
-def _stored(values: Floats) -> memoryview:
-    data = np.empty(_HEADER.size + values.size * _PIXEL_BYTES, np.uint8)
-    data.data[: _HEADER.size] = _header(values.size)
-    data[_HEADER.size :].view("<f4")[:] = values
-    return data.data
+def _stored(values: Floats | list[int]) -> bytes:
+    return _header(len(values)) + np.asarray(values, "<f4").tobytes()
 
 
 def insert(

@@ -51,9 +51,11 @@ def store_spectra(
     """Each spectrum's id, and how many were new. One that is stored already keeps its results."""
     descriptions = [description_key(k.spectrum, k.snr, origin.is_export, k.pixels) for k in keyed]
     stored = connection.execute(
-        """SELECT description, spectrum_id
-           FROM store.spectra LEFT JOIN store.chosen USING (spectrum_id)
-           WHERE observation = ANY(%b) ORDER BY is_current NULLS FIRST, spectrum_id""",
+        # LATERAL keeps to the index while a long file fills a table that has no statistics yet.
+        """SELECT description, spectrum_id FROM unnest(%b::bytea[]) AS wanted, LATERAL (
+               SELECT description, spectrum_id FROM store.spectra AS s WHERE observation = wanted
+               ORDER BY (SELECT is_current FROM store.chosen WHERE spectrum_id = s.spectrum_id)
+                        NULLS FIRST, spectrum_id) AS found""",
         [[k.observation for k in keyed]],
         prepare=len(keyed) == 1,
     )

@@ -10,6 +10,9 @@ import pandas as pd
 import pytest
 from astropy.io import fits
 
+from fibrecat.core.spectrum import Spectrum
+from fibrecat.db.connection import scalar
+from fibrecat.db.spectra import Keyed, Origin, store_spectra
 from fibrecat.ingest import choosing
 from tests.surveys import compress, virus_spectra, write_image, write_random_table, write_table
 
@@ -134,3 +137,18 @@ def test_file_that_has_vanished_stays_and_status_says_so(catalogue, table):
         assert "t.fits (spectra): has vanished" in catalogue.run("status").out
         catalogue.run("ingest", "spectra", ".")
     assert catalogue.count("vac.spectra") == 60
+
+
+def test_doubles_in_a_long_file_are_sought_without_reading_all_its_rows_again(catalogue):
+    rng, wavelength, read = np.random.default_rng(0), np.arange(4000.0, 4020), []
+    rows_read = """SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables
+                   WHERE relid = 'store.spectra'::regclass"""
+    add_input = """INSERT INTO store.inputs (kind, path, checksum, settings)
+                   VALUES ('spectra', '', '', '{}') RETURNING input_id"""
+    with catalogue.database.connect() as connection, connection.transaction():
+        origin = Origin(scalar(connection, add_input))
+        for _ in range(12):
+            batch = [Spectrum("", wavelength, rng.random(20), np.ones(20)) for _ in range(700)]
+            store_spectra(connection, [*map(Keyed.of, batch)], origin)
+            read.append(scalar(connection, rows_read))
+    assert read[-1] - read[-2] <= 2 * 700

@@ -5,7 +5,9 @@ import pytest
 from astropy.io import fits
 from hypothesis import given
 from hypothesis import strategies as st
+from psycopg.conninfo import make_conninfo
 
+import fibrecat
 from fibrecat.db.bulk import array_bytes
 from fibrecat.db.packing import LONG, pack_errors, pack_grid, unpack_errors, unpack_grid
 from fibrecat.db.spectra import load_spectra
@@ -64,3 +66,19 @@ def test_long_spectrum_takes_the_room_it_needs_and_is_whole_in_sql_workers_and_e
     for found in (vars(loaded), exported, *in_sql):
         for name, values in arrays.items():
             np.testing.assert_array_equal(found[name], values.astype("f4"))
+
+
+def test_owner_who_is_no_superuser_stores_the_same_arrays(catalogue):
+    arrays = {"wavelength": GRIDS["even"], "flux": FLUX, "flux_err": ERRORS["runs"]}
+    path, role = write_fits(catalogue.folder / "star.fits", None, CARDS, arrays), catalogue.name
+    with catalogue.database.connect() as connection:
+        connection.execute(f"CREATE ROLE {role} IN ROLE pg_read_all_data, pg_write_all_data")
+        try:
+            url = make_conninfo(catalogue.url, options=f"-c role={role}")
+            with fibrecat.Catalogue(url) as opened:
+                opened.ingest_spectra(path)
+        finally:
+            connection.execute(f"DROP ROLE {role}")
+    found = catalogue.table("TABLE vac.spectrum_data").iloc[0]
+    for name, values in arrays.items():
+        np.testing.assert_array_equal(found[name], values.astype("f4"))
