@@ -70,7 +70,7 @@ def _follow(
     gone = [shift.spectrum_id for shift in shifts if not shift.has_come]
     queue.remove(connection, gone)
     queue.add(connection, come)
-    stars = {shift.source_id for shift in shifts} | sources
+    stars = {shift.source_id for shift in shifts} | _observed(connection, sources)
     stars |= {star for link in relinked for star in (link.before, link.after)}
     queue.touch_stars(connection, {star for star in stars if star is not None})
     tallies: Counter[str] = Counter()
@@ -87,3 +87,10 @@ def _follow(
         say(f"{len(gone)} spectra were replaced or taken out.")
     if relinked:
         say(f"{len(relinked)} spectra have a new link to Gaia, or have lost theirs.")
+
+
+def _observed(connection: Connection, source_ids: Collection[int]) -> set[int]:
+    """Those with a spectrum, which are few of a large extract's."""
+    query = """SELECT source_id FROM store.chosen
+               JOIN unnest(%b::bigint[]) AS given (source_id) USING (source_id)"""
+    return {row[0] for row in connection.execute(query, [list(source_ids)], prepare=False)}

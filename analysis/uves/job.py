@@ -31,7 +31,7 @@ def physics(settings: Settings) -> str:
 
 
 def batch_size(settings: Settings) -> int:
-    return 1 if settings.uves.engine == "sme" else 8
+    return 1 if settings.uves.engine == "sme" else 16
 
 
 def fitter(

@@ -74,4 +74,4 @@ class GaiaSource(GaiaValues, Base):
         ),
     )
     source_id: Mapped[Big] = key()
-    gaia_release: Mapped[Release] = key()
+    gaia_release: Mapped[str] = key()  # no foreign key, whose checks cost more than an index

@@ -41,7 +41,8 @@ CREATE TABLE runs (
     outcome text,
     changes text NOT NULL);
 
-ALTER TABLE gaia_sources ADD parallax_pmra_corr real, ADD parallax_pmdec_corr real,
+ALTER TABLE gaia_sources DROP CONSTRAINT gaia_sources_gaia_release_fkey,
+    ADD parallax_pmra_corr real, ADD parallax_pmdec_corr real,
     ADD pmra_pmdec_corr real, ADD nu_eff_used_in_astrometry real, ADD pseudocolour real;
 CREATE TABLE gaia_rows (LIKE gaia_sources, input_id integer);
 CREATE INDEX ON gaia_rows (source_id);
