@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from astropy.io import fits
+from astropy.table import Table
 from scipy.ndimage import gaussian_filter1d
 
 from benchmarks.harness import DATA
@@ -46,22 +47,28 @@ def write_spectrum_table(path, count, seed, stars=None):
     return labels.iloc[rows][["teff", "logg", "feh"]].assign(rv=rv, name=table["name"].astype(str))
 
 
-def write_flames_spectra(folder, count):
-    """Benchmark stars at R = 47,000 and S/N 17 to 180, as 1-D images."""
+def write_flames_spectra(folder, count, with_errors=False):
+    """Benchmark stars at R = 47,000 and S/N 17 to 180: 1-D images, or tables that have errors."""
     rng, wavelength = np.random.default_rng(0), np.arange(4780, 6810, 0.0232)
     spectra = map(read_spectrum, sorted(DATA.glob("uves/benchmark_text/*.gz")))
     library = [gaussian_filter1d(np.interp(wavelength, s.wavelength, s.flux), 1.6) for s in spectra]
     folder.mkdir()
     for i in range(count):
         flux = library[i % len(library)]
-        noisy = flux + np.sqrt(np.abs(flux)) * rng.standard_normal(len(flux)) / rng.uniform(17, 180)
-        factor = 1 + rng.normal(0, 60) / C_KMS
-        cards = {"CRVAL1": wavelength[0] * factor, "CDELT1": 0.0232 * factor, "SPEC_RES": 47_000}
-        cards |= {"SPECSYS": "HELIOCEN", "INSTRUME": "UVES"}
-        fits.PrimaryHDU(noisy.astype("f4"), fits.Header(cards)).writeto(folder / f"{i}.fits")
+        deviates, error = rng.standard_normal(len(flux)), np.abs(flux) ** 0.5 / rng.uniform(17, 180)
+        noisy, factor = (flux + error * deviates).astype("f4"), 1 + rng.normal(0, 60) / C_KMS
+        cards = {"SPEC_RES": 47_000, "SPECSYS": "HELIOCEN", "INSTRUME": "UVES"}
+        if with_errors:
+            columns = {"WAVE": wavelength * factor, "FLUX": noisy, "ERR": error.astype("f4")}
+            table = fits.BinTableHDU(Table({name: [row] for name, row in columns.items()}))
+            hdus = [fits.PrimaryHDU(header=fits.Header(cards)), table]
+        else:
+            cards |= {"CRVAL1": wavelength[0] * factor, "CDELT1": 0.0232 * factor}
+            hdus = [fits.PrimaryHDU(noisy, fits.Header(cards))]
+        fits.HDUList(hdus).writeto(folder / f"{i}.fits")
 
 
-def write_inputs(folder, fraction):
+def write_inputs(folder, fraction, with_errors=False):
     """A survey of this fraction of the papers' size."""
     rng, stars, low = np.random.default_rng(0), int(STARS * fraction), int(LOW * fraction)
     gaia = pd.DataFrame({name: rng.uniform(*span, 10 * stars) for name, span in SPANS.items()})
@@ -70,4 +77,4 @@ def write_inputs(folder, fraction):
     gaia[: stars // 10].to_csv(folder / "targets.csv", index=False)
     truth = write_spectrum_table(folder / "low.fits", low, 0, gaia.iloc[np.arange(low) % stars])
     truth[::10].to_csv(folder / "labels.csv", index=False)
-    write_flames_spectra(folder / "uves", int(HIGH * fraction))
+    write_flames_spectra(folder / "uves", int(HIGH * fraction), with_errors)

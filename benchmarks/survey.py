@@ -72,6 +72,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("size", type=float, help="as a fraction of the papers' survey")
     parser.add_argument("--inputs", type=Path, help="a folder that keeps the files between runs")
+    parser.add_argument("--errors", action="store_true", help="give the UVES files errors")
     parser.add_argument("--backups", action="store_true", help="also time backup and restore")
     parser.add_argument("--no-spectra", action="store_true", help="leave out export --spectra")
     options = parser.parse_args()
@@ -85,7 +86,7 @@ def main():
         with ThreadPoolExecutor() as threads:
             warming = threads.map(warm_up, sources, [small] * 2)
             if not any(inputs.iterdir()):
-                write_inputs(inputs, options.size)
+                write_inputs(inputs, options.size, options.errors)
             list(warming)
         steps = (
             STEPS | ({} if options.no_spectra else SPECTRA) | (BACKUP if options.backups else {})
