@@ -43,7 +43,7 @@ class Emulator:
     mean: Floats
 
     @classmethod
-    def train(cls, nodes: Floats, spectra: Floats, scales: Floats, components: int) -> "Emulator":
+    def train(cls, nodes: Floats, spectra: Floats, scales: Floats, components: int) -> Emulator:
         mean = spectra.mean(axis=0)
         scores, basis = principal_components(spectra - mean, components)
         kernel = covariance(nodes, nodes, scales) + JITTER * np.eye(len(nodes))

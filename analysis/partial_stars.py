@@ -1,6 +1,7 @@
 """Stars of which a limited release has only some spectra, analysed on just those."""
 
 from collections.abc import Sequence
+from itertools import batched
 
 from fibrecat.analysis.registry import ANALYSES
 from fibrecat.analysis.rows import copy_results
@@ -24,8 +25,7 @@ def analyse_partial_stars(
         )
         return
     analyse, size = job.analyser(settings), job.batch_size(settings)
-    for start in range(0, len(source_ids), size):
-        batch = source_ids[start : start + size]
+    for batch in map(list, batched(source_ids, size, strict=False)):
         stars = [star for star in load_stars(connection, batch, schema=release) if star]
         results = dict(zip(batch, analyse(stars), strict=True))
         copy_results(connection, "pg_temp", analysis, version, results)

@@ -52,13 +52,13 @@ class Star:
             )
         return excess | dict(self.others)
 
-    def with_usual_lithium(self) -> "Star":
+    def with_usual_lithium(self) -> Star:
         """Warm stars keep their lithium, however little iron they have. Cool ones burn it."""
         kept = 1 / (1 + np.exp((5600 - self.teff) / 400))
         return replace(self, others=(("Li", float(2 * kept - 0.6 - self.feh)), *self.others))
 
     @classmethod
-    def typical(cls, teff: float, logg: float, feh: float) -> "Star":
+    def typical(cls, teff: float, logg: float, feh: float) -> Star:
         """A star of the Milky Way with the usual microturbulence and α elements."""
         alpha = 0.4 / (1 + np.exp((feh + 0.55) / 0.2))
         vmic = 1.0 + 0.3 * np.logaddexp(0, (teff - 5900) / 300) + 0.2 * (4.4 - logg)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import TypeVar
 
 from fibrecat.analysis.registry import Analysis, InBatches, WholeSurvey
 from fibrecat.analysis.worker import Order, drain
@@ -17,7 +16,6 @@ from fibrecat.db.connection import Connection, Database, scalar
 from fibrecat.db.patience import patiently
 from fibrecat.db.statistics import refresh_statistics
 
-Result = TypeVar("Result")
 FRUITLESS_DEATHS = 8
 
 
@@ -44,7 +42,7 @@ class Supervisor:
     pool: Pool
     trial: bool = False
 
-    def _ask(self, action: Callable[[Connection], Result]) -> Result:
+    def _ask[Result](self, action: Callable[[Connection], Result]) -> Result:
         return patiently(self.database, self.settings.work.reconnect_s, action)
 
     def register(self, analysis: Analysis) -> int:

@@ -93,7 +93,7 @@ def new_ids(connection: Connection, table: str, column: str, count: int) -> list
     return [row[0] for row in connection.execute(query, [table, column, count])]
 
 
-def read_frame(connection: Connection, query: Query, *parameters: object) -> "pd.DataFrame":
+def read_frame(connection: Connection, query: Query, *parameters: object) -> pd.DataFrame:
     """Integer columns are nullable integers, so that Gaia ids never pass through floats."""
     import pandas as pd
 

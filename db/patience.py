@@ -2,17 +2,16 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 import psycopg
 
 from fibrecat.db.connection import Connection, Database, UnreachableError
 from fibrecat.db.embedded import EmbeddedServerError
 
-Result = TypeVar("Result")
 
-
-def patiently(database: Database, seconds: float, action: Callable[[Connection], Result]) -> Result:
+def patiently[Result](
+    database: Database, seconds: float, action: Callable[[Connection], Result]
+) -> Result:
     """Run `action` on a new connection, and again whenever that is lost or loses a deadlock.
 
     Gives up once the server has been out of reach for `seconds`.
@@ -21,7 +20,7 @@ def patiently(database: Database, seconds: float, action: Callable[[Connection],
     while True:
         try:
             connection = database.connect()
-        except (UnreachableError, EmbeddedServerError, psycopg.OperationalError):
+        except UnreachableError, EmbeddedServerError, psycopg.OperationalError:
             if time.monotonic() - lost_at >= seconds:
                 raise
             time.sleep(pause := min(2 * pause, 5))

@@ -143,7 +143,7 @@ class Claimant:
         )
         return {row[0] for row in rows}
 
-    def forgive(self, earlier: "Claimant") -> None:
+    def forgive(self, earlier: Claimant) -> None:
         """Free what we held before losing the connection, which was no unit's fault."""
         self.connection.execute(
             "UPDATE store.queue SET worker = NULL, attempts = attempts - 1 WHERE worker = %s",

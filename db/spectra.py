@@ -41,7 +41,7 @@ class Keyed:
     snr: float
 
     @classmethod
-    def of(cls, spectrum: Spectrum) -> "Keyed":
+    def of(cls, spectrum: Spectrum) -> Keyed:
         return cls(spectrum, observation_key(spectrum), pixel_key(spectrum), spectrum.snr)
 
 

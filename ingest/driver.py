@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import batched
 from pathlib import Path
 
 from fibrecat.core.parallel import Pool, usable_cores
@@ -76,10 +77,7 @@ class Driver:
 
     def _spread(self, paths: Sequence[Path], size: int) -> Iterator[Outcome]:
         """In groups of `size`. A group that kills its process is tried again, a file at a time."""
-        groups = [
-            (self._narrowed(paths[i : i + size]), paths[i : i + size])
-            for i in range(0, len(paths), size)
-        ]
+        groups = [(self._narrowed(group), group) for group in batched(paths, size, strict=False)]
         task = partial(_ingest_group, self.database, self.loader)
         suspects: list[Path] = []
         for (_, group), outcomes in self.pool.map(task, groups, "Ingesting", lambda _: []):

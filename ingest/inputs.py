@@ -59,7 +59,7 @@ class FileIngest:
         except OSError as error:
             # A permission or a disk can be mended without the file changing: try again next time.
             outcome = Outcome(path, State.FAILED, 0, error.strerror or str(error), True)
-        except (OperationalError, UsageError):
+        except OperationalError, UsageError:
             raise
         except Exception as error:  # whatever one file causes must not stop the rest
             outcome = Outcome(path, State.FAILED, 0, describe(error), True)

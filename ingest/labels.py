@@ -34,7 +34,7 @@ class LabelLoader(TableLoader):
     noun = "labels"
 
     @classmethod
-    def of(cls, connection: Connection, survey: str) -> "LabelLoader":
+    def of(cls, connection: Connection, survey: str) -> LabelLoader:
         if not (key := survey_key(survey)):
             raise UsageError("Give the survey a name.")
         return cls(known_surveys(connection).get(key, survey.strip()))

@@ -63,7 +63,7 @@ def _rank_inputs(connection: Connection, input_ids: Collection[int]) -> set[int]
 
 
 def _follow(
-    connection: Connection, shifts: "list[Shift]", relinked: "list[Relink]", sources: set[int]
+    connection: Connection, shifts: list[Shift], relinked: list[Relink], sources: set[int]
 ) -> None:
     """Keep the queue, the tallies and the counts of changes in step."""
     come = [shift.spectrum_id for shift in shifts if shift.has_come]

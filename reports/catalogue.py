@@ -162,5 +162,5 @@ class Catalogue:
                WHERE u.flags = 0 ORDER BY spectrum_id, l.group, l.teff_err, label_id"""
         )
         teff, logg = (pairs[f"ref_{name}"].fillna(pairs[name]) for name in ("teff", "logg"))
-        kinds = pd.Series(map(kind_of_star, teff, logg), pairs.index, dtype=object)
+        kinds = pd.Series(map(kind_of_star, teff, logg, strict=True), pairs.index, dtype=object)
         return pairs.assign(group=pairs["group"].where(pairs["group"].notna(), kinds))

@@ -22,7 +22,7 @@ GAIA_CREDIT = (
 )
 
 
-def manifest_for(release: "Release", out: Path) -> dict[str, Any]:
+def manifest_for(release: Release, out: Path) -> dict[str, Any]:
     """A new one, or that of an earlier export of the same release, which can be added to."""
     about = vars(release) | {"created_at": release.created_at.isoformat()}
     if not (out / MANIFEST).exists():

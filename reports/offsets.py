@@ -88,7 +88,7 @@ def _appendix_f(
     low, middle, high = np.percentile(
         sampler.get_chain(discard=BURN_IN, flat=True), [16, 50, 84], axis=0
     )
-    return list(map(Estimate, middle.tolist(), ((high - low) / 2).tolist()))
+    return list(map(Estimate, middle.tolist(), ((high - low) / 2).tolist(), strict=True))
 
 
 def kind_of_star(teff: float, logg: float) -> str:

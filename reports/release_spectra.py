@@ -102,7 +102,7 @@ def spectrum_table(
         )
 
 
-def _pixels(connection: Connection, names: dict[str, Any]) -> Generator[Arrays, None, None]:
+def _pixels(connection: Connection, names: dict[str, Any]) -> Generator[Arrays]:
     """Each spectrum's arrays, in the order of their ids."""
     sent = sender(connection)
     arrays = {name: sql.SQL(sent(name)) for name in ARRAYS}

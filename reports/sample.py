@@ -32,7 +32,7 @@ class Sample:
     share: float
 
     @cached_property
-    def even(self) -> "Sample":
+    def even(self) -> Sample:
         """Only the even share, which is what figures show."""
         if self.share == 1:
             return self

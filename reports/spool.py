@@ -80,7 +80,7 @@ def copy_out(connection: Connection, query: sql.Composed) -> Iterator[tuple[Any,
         ),
     }
 
-    def read() -> Generator[Any, None, None]:
+    def read() -> Generator[Any]:
         with connection.cursor().copy(sql.SQL("COPY ({}) TO STDOUT (FORMAT csv)").format(query)):
             for chunk in _chunks(connection.pgconn):
                 yield from pyarrow.csv.read_csv(pa.py_buffer(chunk), **options).to_batches()

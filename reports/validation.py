@@ -20,7 +20,7 @@ class Validation:
     cluster: ClusterCheck | None
 
     @classmethod
-    def of(cls, fits: pd.DataFrame, group: str, isochrones: list[pd.DataFrame]) -> "Validation":
+    def of(cls, fits: pd.DataFrame, group: str, isochrones: list[pd.DataFrame]) -> Validation:
         in_cluster = fits["group"].astype(str).str.lower() == group.lower()
         members = fits[in_cluster]
         benchmarks = fits[~in_cluster].dropna(subset=["ref_teff", "ref_logg"], how="all")

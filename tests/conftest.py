@@ -32,6 +32,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_itemcollected(item):
+    if "physics" in item.fixturenames:
+        item.add_marker("synthesis")
+
+
 class Server:
     def __init__(self, url, folders):
         self.url, self.folders, self.made = url, folders, []

@@ -111,7 +111,7 @@ class Observer:
         with self.page.expect_download() as download:
             self.page.click(f"#{button}")
         kinds = {"source_id": "Int64", "name": str}
-        return pd.read_csv(download.value.path(), dtype=kinds, float_precision="round_trip")
+        return pd.read_csv(download.value.path(), dtype=kinds)
 
     def listed(self):
         """The Gaia ids of the stars that pass the filters."""

@@ -27,7 +27,7 @@ def read(path):
     if path.suffix == ".parquet":
         return pyarrow.parquet.read_table(path).to_pydict()
     if path.suffix == ".csv":
-        table = pd.read_csv(path, dtype_backend="numpy_nullable", float_precision="round_trip")
+        table = pd.read_csv(path, dtype_backend="numpy_nullable")
         return {name: [None if pd.isna(v) else v for v in values] for name, values in table.items()}
     formats = {".mrt": "ascii.mrt", ".vot": "votable"}
     table = AstropyTable.read(path, format=formats.get(path.suffix))

@@ -1,11 +1,13 @@
 """`import fibrecat`, as a notebook uses it."""
 
+import inspect
 import json
 import os
 import re
 import subprocess
 import sys
 from contextlib import chdir
+from itertools import chain
 from unittest import mock
 
 import astropy.units as u
@@ -154,3 +156,11 @@ def test_bad_file_raises_after_the_rest_is_in_and_nothing_is_printed(catalogue, 
     assert "broken.fits" in raised.value.faults[0]
     assert catalogue.count("vac.spectra") == 3
     assert capfd.readouterr() == ("", "")
+
+
+def test_notebook_can_show_the_signature_of_all_that_is_public():
+    public = [getattr(fibrecat, name) for name in fibrecat.__all__]
+    members = [vars(base).values() for kind in public for base in getattr(kind, "__mro__", ())]
+    functions = filter(inspect.isfunction, chain(public, *members))
+    shown = {f.__qualname__: str(inspect.signature(f)) for f in functions}
+    assert shown["Querying.query"].endswith("-> 'Table'")

@@ -65,4 +65,4 @@ def _tsne(features: Floats, perplexity: float, rng: np.random.Generator) -> Floa
     embedding = TSNEEmbedding(start, affinities, negative_gradient_method=method)
     embedding.optimize(EARLY_ITERATIONS, inplace=True, exaggeration=4, momentum=0.8)
     embedding.optimize(LATE_ITERATIONS, inplace=True, momentum=0.8)
-    return np.array(embedding)[np.argsort(order)]
+    return np.array(embedding).take(np.argsort(order), axis=0)

@@ -49,7 +49,7 @@ class Basis:
     vectors: Floats
 
     @classmethod
-    def of(cls, flux: Floats, count: int) -> "Basis":
+    def of(cls, flux: Floats, count: int) -> Basis:
         mean = flux.mean(axis=0)
         return cls(mean, principal_components(flux - mean, count)[1].astype(np.float32))
 
@@ -106,9 +106,10 @@ def rest_frame(
         mapped &= gaps <= settings.max_low_coverage_pixels
     if as_paper:
         return RestFrame(np.nan_to_num(flux, nan=1).clip(-5, 5), np.ones_like(flux), mapped)
-    flux, error = np.where(seen, flux, 0), np.where(seen, error, np.inf)
+    flux[~seen], error[~seen] = 0, np.inf
     scale = np.abs(flux).mean(axis=1, keepdims=True) + 1e-30
-    flux, error = flux / scale, error / scale
+    flux /= scale
+    error /= scale
     level = np.maximum(_smooth(flux, seen.astype(np.float32)), 1e-3)
     seen &= flux < 2 * level + 5 * error  # cosmic rays
     level = np.maximum(_smooth(flux, seen.astype(np.float32)), 1e-3)

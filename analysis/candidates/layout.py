@@ -18,7 +18,7 @@ class Places:
     spectrum_id: Ints
     points: Floats
 
-    def plus(self, spectrum_id: Ints, points: Floats) -> "Places":
+    def plus(self, spectrum_id: Ints, points: Floats) -> Places:
         ids = np.concatenate([self.spectrum_id, spectrum_id])
         order = np.argsort(ids)
         return Places(ids[order], np.concatenate([self.points, points])[order])
@@ -44,7 +44,7 @@ class Layout:
         return buffer.getvalue()
 
     @classmethod
-    def from_bytes(cls, state: bytes) -> "Layout":
+    def from_bytes(cls, state: bytes) -> Layout:
         with np.load(io.BytesIO(state)) as file:
             basis, made, places = (
                 {key.split(".")[1]: file[key] for key in file if key.startswith(f"{name}.")}

@@ -29,7 +29,7 @@ class Search:
     classifier: Classifier
 
     @classmethod
-    def learn(cls, table: pd.DataFrame, points: Floats) -> "Search":
+    def learn(cls, table: pd.DataFrame, points: Floats) -> Search:
         eligible = _eligible(table)
         known = eligible & table["label_feh"].notna().to_numpy()
         truth = table["label_feh"].to_numpy()[known]

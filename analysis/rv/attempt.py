@@ -62,12 +62,12 @@ class Attempt:
     def has_lines(self) -> bool:
         return self.quality.detection >= MIN_DETECTION
 
-    def afresh(self, spectrum: Spectrum, blur: float) -> "Attempt":
+    def afresh(self, spectrum: Spectrum, blur: float) -> Attempt:
         """From a new search."""
         pixels = Pixels.of(spectrum, self.model.templates(LineSpread.of(spectrum, blur)))
         return Attempt(spectrum, self.model, self.fix, pixels, search([pixels])[0], blur)
 
-    def without_wings(self, share: float) -> "Attempt":
+    def without_wings(self, share: float) -> Attempt:
         templates = self.model.templates(LineSpread.of(self.spectrum, self.blur), share)
         values, variance = self.solution.values, self.solution.tangent.variance
         start = replace(
@@ -79,7 +79,7 @@ class Attempt:
             self, pixels=replace(self.pixels, templates=templates), start=start, wings_lost=share
         )
 
-    def varied(self, start: Floats | None = None, **assumptions: Any) -> "Attempt":
+    def varied(self, start: Floats | None = None, **assumptions: Any) -> Attempt:
         """From this solution, or from `start`."""
         values = self.solution.values if start is None else start
         near = Start(values, self.solution.tangent, self.start.rival)

@@ -27,7 +27,7 @@ class Binned:
     weight: Floats
 
     @classmethod
-    def of(cls, attempt: Attempt) -> "Binned":
+    def of(cls, attempt: Attempt) -> Binned:
         pixels, solution = attempt.pixels, attempt.solution
         shift = float(solution.values[SHIFT])
         shift *= attempt.has_lines and abs(shift) < MAX_VELOCITY

@@ -28,7 +28,7 @@ class Amount(NamedTuple):
     error: float
 
     @classmethod
-    def after(cls, reference: float, step: float, error: float) -> "Amount":
+    def after(cls, reference: float, step: float, error: float) -> Amount:
         """From a linear step in dex away from the reference, and its error."""
         return cls(reference, 1 + math.log(10) * step, math.log(10) * error)
 

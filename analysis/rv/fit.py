@@ -8,6 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import batched
 
 from fibrecat.analysis.rv.attempt import Attempt
 from fibrecat.analysis.rv.flags import MIN_PIXELS
@@ -48,8 +49,7 @@ def fit_spectra(
     for i, spectrum in enumerate(spectra):
         groups[LineSpread.of(spectrum)].append(i)
     for spread, members in groups.items():
-        for first in range(0, len(members), AT_A_TIME):
-            chosen = members[first : first + AT_A_TIME]
+        for chosen in batched(members, AT_A_TIME, strict=False):
             batch = {i: Pixels.of(spectra[i], model.templates(spread)) for i in chosen}
             batch = {i: pixels for i, pixels in batch.items() if len(pixels) >= MIN_PIXELS}
             for i, start in zip(batch, search([*batch.values()]), strict=True):

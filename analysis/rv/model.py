@@ -71,7 +71,7 @@ class LowResolutionModel:
     _templates: dict[tuple[LineSpread, float], Templates] = field(default_factory=dict, init=False)
 
     @classmethod
-    def uncorrected(cls, **syntheses: Floats) -> "LowResolutionModel":
+    def uncorrected(cls, **syntheses: Floats) -> LowResolutionModel:
         """From the arrays that SYNTHESES names."""
         nothing = np.zeros((0, len(syntheses["wavelength"])), np.float32)
         return cls(
@@ -84,7 +84,7 @@ class LowResolutionModel:
         )
 
     @cached_property
-    def synthetic(self) -> "LowResolutionModel":
+    def synthetic(self) -> LowResolutionModel:
         """This model without what it has learnt from real stars."""
         return self.uncorrected(**{name: getattr(self, name) for name in SYNTHESES})
 

@@ -67,14 +67,14 @@ class Priors:
 
     @staticmethod
     @lru_cache(64)
-    def of(patterns: int, terms: int, changes: Changes) -> "Priors":
+    def of(patterns: int, terms: int, changes: Changes) -> Priors:
         """The usual ones but for `changes`. Terms beyond the usual continuum's are kept small."""
         continuum = [CONTINUUM] * CONTINUUM_TERMS + [WIGGLE] * (terms - CONTINUUM_TERMS)
         rows = [*(PRIORS | dict(changes)).values(), *[PATTERN] * patterns, *continuum]
         columns = [(p.centre, p.width, p.stride, *p.bounds, p.freedom) for p in rows]
         return Priors(np.array(columns, float).T.copy())
 
-    def copy(self) -> "Priors":
+    def copy(self) -> Priors:
         return Priors(self.table.copy())
 
     def within_bounds(self, first: Floats) -> Floats:

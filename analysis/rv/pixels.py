@@ -28,14 +28,14 @@ class Pixels:
         return len(self.flux)
 
     @classmethod
-    def of(cls, spectrum: Spectrum, templates: Templates) -> "Pixels":
+    def of(cls, spectrum: Spectrum, templates: Templates) -> Pixels:
         """Only those within the templates' range."""
         flux, error = np.asarray(spectrum.flux, float), np.asarray(spectrum.flux_err, float)
         position = np.asarray(templates.position(spectrum.wavelength), np.float32)
         pixels = cls(templates, *_good(position, flux, error, len(templates.wavelength)))
         return pixels._binned() if stated_power(spectrum) > RESOLVING_POWERS[1] else pixels
 
-    def _binned(self) -> "Pixels":
+    def _binned(self) -> Pixels:
         bins = (self.position * (self.templates.step_kms / BIN_KMS)).astype(int)
         counts = np.bincount(bins)
         position, flux, variance = (

@@ -66,7 +66,7 @@ def _median(values: Floats) -> float:
 def _chi2_of_blocks(misses: Floats, size: int) -> float:
     total, blocks = 0.0, len(misses) // size
     for block in range(blocks):
-        total += misses[block * size : (block + 1) * size].sum() ** 2 / size
+        total += float(misses[block * size : (block + 1) * size].sum() ** 2 / size)
     return total / blocks
 
 

@@ -100,4 +100,4 @@ def search(batch: Sequence[Pixels]) -> list[Start]:
     stars = chi2[rows, best].argmin(axis=1)
     values = np.column_stack([STARS[stars], grid.velocities[best]])
     tangents = [grid.tangents[star] for star in stars]
-    return list(map(Start, values, tangents, rival.tolist()))
+    return list(map(Start, values, tangents, rival.tolist(), strict=True))

@@ -42,7 +42,7 @@ class Tangent(NamedTuple):
     variance: Floats
 
     @classmethod
-    def at(cls, values: Floats, templates: Templates) -> "Tangent":
+    def at(cls, values: Floats, templates: Templates) -> Tangent:
         shapes = templates.lines_and_slopes(values)
         variance = np.dot(kind_shares(values[TEFF], values[FEH]), templates.variances)
         if (excess := values[C_FE] - USUAL_CARBON_BELOW) > 0:

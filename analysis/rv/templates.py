@@ -38,7 +38,7 @@ class LineSpread:
     fwhm: float = 0.0
 
     @classmethod
-    def of(cls, spectrum: Spectrum, blur: float = 1.0) -> "LineSpread":
+    def of(cls, spectrum: Spectrum, blur: float = 1.0) -> LineSpread:
         """The spectrum's own, or `blur` times as wide. Rounded, so that spectra share templates."""
         power = stated_power(spectrum)
         if power > RESOLVING_POWERS[1]:

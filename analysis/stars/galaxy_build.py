@@ -50,7 +50,7 @@ def cells_of(points: pd.DataFrame) -> Floats:
     return np.asarray(cells[list(CELL)])
 
 
-def _numbers(points: pd.DataFrame) -> "pd.Series[float]":
+def _numbers(points: pd.DataFrame) -> pd.Series[float]:
     """Each point's share of its metallicity, by Kroupa's (2001) masses and steady formation."""
     mass = points["initial_mass"]
     mass_step = mass.groupby([points["feh"], points["log_age"]]).transform(_steps)

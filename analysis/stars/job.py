@@ -27,7 +27,7 @@ def batch_size(_: Settings) -> int:
     return 1000
 
 
-def analyser(settings: Settings) -> "Callable[[Sequence[Star]], list[StarResult]]":
+def analyser(settings: Settings) -> Callable[[Sequence[Star]], list[StarResult]]:
     from fibrecat.analysis.rv import job as rv
     from fibrecat.analysis.stars.analyse import analyse
     from fibrecat.analysis.stars.galaxy import load_galaxy

@@ -46,7 +46,7 @@ def solve(fits: Sequence[Fitted], rows: Sequence[Gaia]) -> list[Solution]:
     doubted = [replace(star, logg_err=DOUBTED_LOGG_ERROR) for star in stars]
     first, second = (with_gaia(each, rows, load_galaxy(GALAXY)) for each in (stars, doubted))
     best = (one if one.mass else other for one, other in zip(first, second, strict=True))
-    return [*map(_solution, fits, best)]
+    return [*map(_solution, fits, best, strict=True)]
 
 
 def _solution(fit: Fitted, star: StarResult) -> Solution:

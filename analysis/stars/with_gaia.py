@@ -33,7 +33,7 @@ def with_gaia(
     parallaxes = true_parallaxes(rows)
     angles = erfa.icrs2g(*np.radians([[row.ra for row in rows], [row.dec for row in rows]]))
     sights = np.column_stack([*angles, galaxy.reddening(*angles)]).tolist()
-    evidence = [*map(_evidence, stars, rows, parallaxes, sights)]
+    evidence = [*map(_evidence, stars, rows, parallaxes, sights, strict=True)]
     found = iter(posteriors([each for each in evidence if each], galaxy))
     return [
         _solved(star, parallax, next(found) if each else None)

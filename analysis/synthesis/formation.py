@@ -78,7 +78,7 @@ class Formation:
     departures: Departures | None = None
 
     @classmethod
-    def of(cls, atmospheres: AtmosphereGrid, lines: pd.DataFrame, layout: Layout) -> "Formation":
+    def of(cls, atmospheres: AtmosphereGrid, lines: pd.DataFrame, layout: Layout) -> Formation:
         """With whichever of these lines show in the layout's pixels."""
         metals = lines[(lines["species"] != "H 1") & (_distance(lines, layout) < WIDEST_REACH)]
         whole = cls(atmospheres, classified(with_damping(metals)), layout)

@@ -40,7 +40,7 @@ class Gas:
     hydrogen: Floats
 
     @classmethod
-    def of(cls, star: Star, atmospheres: AtmosphereGrid, species: list[str]) -> "Gas":
+    def of(cls, star: Star, atmospheres: AtmosphereGrid, species: list[str]) -> Gas:
         # SME solves for the species in its line list, so each gets a line too weak to matter.
         tokens = pd.DataFrame(
             [(name, 4700.0, 9, -20, 8, -6, -8) for name in species], columns=COLUMNS

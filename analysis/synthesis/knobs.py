@@ -29,7 +29,7 @@ class Knobs:
     table: pd.DataFrame
 
     @classmethod
-    def choose(cls, formation: Formation, gases: list[Gas]) -> "Knobs":
+    def choose(cls, formation: Formation, gases: list[Gas]) -> Knobs:
         """For the features that show in these stars, of which the first is the Sun."""
         depths = [central_depths(formation.records, gas) for gas in gases]
         lines = formation.lines.assign(depth=np.max(depths, axis=0), solar_depth=depths[0])

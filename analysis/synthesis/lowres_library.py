@@ -43,7 +43,7 @@ class Library:
                 f"{len(self.precise)} rows. They must match row for row."
             )
 
-    def where(self, keep: Mask) -> "Library":
+    def where(self, keep: Mask) -> Library:
         precise = None if self.precise is None else self.precise[keep]
         return replace(self, flux=self.flux[keep], labels=self.labels[keep], precise=precise)
 

@@ -53,7 +53,8 @@ def _gradients(
         slopes.append(gate + units[-1] * (1 - gate))
     miss = units[-1] @ weights[-1] + biases[-1] - wanted
     miss /= len(miss) * np.sqrt((miss**2).sum(axis=1, keepdims=True) + (GAIN * NEGLIGIBLE) ** 2)
-    by_weight, by_bias = [], []
+    by_weight: list[Floats] = []
+    by_bias: list[Floats] = []
     for weight, unit, slope in zip(weights[::-1], units[::-1], slopes[::-1], strict=True):
         by_weight.append(unit.T @ miss)
         by_bias.append(miss.sum(axis=0))

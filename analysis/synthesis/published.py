@@ -27,7 +27,7 @@ class Network:
     layers: list[tuple[Floats, Floats]]
 
     @classmethod
-    def of(cls, weights: Mapping[str, Floats], prefix: str = "") -> "Network":
+    def of(cls, weights: Mapping[str, Floats], prefix: str = "") -> Network:
         own = {
             k.removeprefix(prefix).lower(): v for k, v in weights.items() if k.startswith(prefix)
         }
@@ -61,7 +61,7 @@ class Literature:
     lines: list[Published]
 
     @classmethod
-    def read(cls, paths: Sequence[Path]) -> "Literature":
+    def read(cls, paths: Sequence[Path]) -> Literature:
         iron, lines = {}, []
         for path in paths:
             with naming(path), parsing("a table or network of non-LTE corrections"):

@@ -82,7 +82,7 @@ class Synthesiser:
             strength, span = library.ALMAXRange(threshold)
         return Reach(np.array(strength), *np.array(span).T)
 
-    def pruned(self, stars: Sequence[Star], threshold: float) -> "Synthesiser":
+    def pruned(self, stars: Sequence[Star], threshold: float) -> Synthesiser:
         """Without the lines that none of these stars shows within the pieces."""
         starts, ends = (np.array([piece[i] for piece in self.pieces]) for i in (0, -1))
         near = self.lines[

@@ -157,7 +157,7 @@ def _element_rows(
         np.array([next(filter(None, sources[row]), None) for row in counts]),
         lines.flags[weight.argmax(axis=1)],
     )
-    return tuple(map(Abundance, *(column.tolist() for column in columns)))
+    return tuple(map(Abundance, *(column.tolist() for column in columns), strict=True))
 
 
 def _variance(by_label: Floats, covariance: Floats) -> Floats:
@@ -184,7 +184,7 @@ def _line_rows(
         sources,
         lines.flags,
     )
-    return tuple(map(LineAbundance, *(column[usable].tolist() for column in columns)))
+    return tuple(map(LineAbundance, *(column[usable].tolist() for column in columns), strict=True))
 
 
 def _or_none(values: Floats, missing: Mask) -> np.ndarray:

@@ -36,7 +36,7 @@ def batch_size(settings: Settings) -> int:
 
 def fitter(
     settings: Settings, fix: Mapping[str, float] | None = None
-) -> Callable[[Spectrum], tuple["Fit | None", "Parameters"]]:
+) -> Callable[[Spectrum], tuple[Fit | None, Parameters]]:
     from fibrecat.analysis.uves.fit import fit_spectrum
     from fibrecat.analysis.uves.model import load_model
     from fibrecat.analysis.uves.parameters import summarise
@@ -49,7 +49,7 @@ def fitter(
 
         polish = sme_engine(model_of(settings), settings.uves)
 
-    def fit(spectrum: Spectrum) -> tuple["Fit | None", "Parameters"]:
+    def fit(spectrum: Spectrum) -> tuple[Fit | None, Parameters]:
         found = fit_spectrum(spectrum, model, settings.uves, held, polish)
         return found, summarise(found, spectrum, model, settings.uves)
 
@@ -58,7 +58,7 @@ def fitter(
 
 def analyser(
     settings: Settings, fix: Mapping[str, float] | None = None
-) -> Callable[[Sequence[Spectrum]], list["Parameters"]]:
+) -> Callable[[Sequence[Spectrum]], list[Parameters]]:
     """A function that fits spectra, with the labels, `vsini` or `shift` in `fix` held there."""
     fit = fitter(settings, fix)
     return lambda spectra: [fit(spectrum)[1] for spectrum in spectra]

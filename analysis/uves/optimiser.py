@@ -50,7 +50,7 @@ class Problem:
     def information(self, jacobian: Floats) -> Floats:
         return gram(jacobian * np.sqrt(self.weight)) + np.diag(self.priors.width**-2)
 
-    def weighted(self, weight: Floats) -> "Problem":
+    def weighted(self, weight: Floats) -> Problem:
         return replace(self, weight=np.asarray(weight, np.float32))
 
 
@@ -63,7 +63,7 @@ class Linearised:
     covariance: Floats
 
     @classmethod
-    def of(cls, problem: Problem, state: State) -> "Linearised":
+    def of(cls, problem: Problem, state: State) -> Linearised:
         residual, jacobian = problem.linearised(state)
         return cls(residual, jacobian, np.linalg.inv(problem.information(jacobian)))
 

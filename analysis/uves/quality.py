@@ -39,7 +39,7 @@ class Misfit:
     vmic_err: float = np.inf
 
     @classmethod
-    def of(cls, problem: Problem, state: State, step: Linearised) -> "Misfit":
+    def of(cls, problem: Problem, state: State, step: Linearised) -> Misfit:
         residual = step.residual
         flux, used = state.flux, problem.weight > USED_WEIGHT
         lines = flux - straight_lines(problem.segments, flux, np.ones_like(flux), used)

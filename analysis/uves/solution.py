@@ -25,7 +25,7 @@ class Solution:
     continuum_ends: Floats
 
     @classmethod
-    def of(cls, fit: Fit) -> "Solution":
+    def of(cls, fit: Fit) -> Solution:
         """A segment that took no part borrows the continuum of its neighbours."""
         problem, segments = fit.problem, fit.problem.segments
         ends = _ends(segments)
@@ -40,7 +40,7 @@ class Solution:
         return np.array([self.frame_kms, *self.values.values(), *logs], np.float32)
 
     @classmethod
-    def unpacked(cls, packed: Floats, model: HighResolutionModel) -> "Solution":
+    def unpacked(cls, packed: Floats, model: HighResolutionModel) -> Solution:
         frame, values, logs = np.split(np.asarray(packed, float), [1, 1 + len(NAMES)])
         if len(logs) != 2 * len(model.segments):
             raise UsageError(

@@ -28,10 +28,10 @@ class Tangent:
     rows: Floats
 
     @classmethod
-    def at(cls, labels: Floats, engine: Engine) -> "Tangent":
+    def at(cls, labels: Floats, engine: Engine) -> Tangent:
         return cls(engine, labels, engine(labels))
 
-    def reaching(self, labels: Floats) -> "Tangent":
+    def reaching(self, labels: Floats) -> Tangent:
         """This one if the labels are near enough, or else a new one."""
         is_near = (np.abs(labels - self.labels) < _REACH).all()
         return self if is_near else Tangent.at(labels, self.engine)
@@ -57,7 +57,7 @@ class State:
         return self.parameters[: len(LABELS)]
 
     @classmethod
-    def at(cls, parameters: Floats, tangent: Tangent) -> "State":
+    def at(cls, parameters: Floats, tangent: Tangent) -> State:
         labels, motions = parameters[: len(LABELS)], parameters[len(LABELS) :]
         tangent = tangent.reaching(labels)
         kernels = broadening.kernel_and_derivatives(*motions)

@@ -52,7 +52,7 @@ class Priors:
     highest: Floats
 
     @classmethod
-    def of(cls, priors: Mapping[str, Prior], model: HighResolutionModel) -> "Priors":
+    def of(cls, priors: Mapping[str, Prior], model: HighResolutionModel) -> Priors:
         """What `priors` does not name is free."""
         each, limits = [priors.get(name, Prior()) for name in NAMES], {**model.limits, **MOTIONS}
         lowest, highest = np.transpose([limits[name] for name in NAMES])
@@ -60,7 +60,7 @@ class Priors:
             np.array([p.centre for p in each]), np.array([p.width for p in each]), lowest, highest
         )
 
-    def holding(self, values: Mapping[str, float]) -> "Priors":
+    def holding(self, values: Mapping[str, float]) -> Priors:
         """The same, with these unknowns unable to move."""
         held = vector(values)
         free = np.isnan(held)

@@ -34,7 +34,7 @@ def in_unit(value: Any, unit: str, what: str) -> float:
     """A number that is in `unit` already, or an Astropy quantity."""
     try:
         return float(value.to_value(unit) if unit and hasattr(value, "to_value") else value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UsageError(
             f"{what} must be a number{unit and f' in {unit}'}, not {value!r}."
         ) from None

@@ -29,7 +29,7 @@ def degrees(positions: Any) -> tuple[Floats, Floats]:
         pair = positions
     try:
         ra, dec = np.array([*map(_in_degrees, pair)]).reshape(2, -1)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UsageError("Give positions as a SkyCoord, or as ra and dec in degrees.") from None
     if (np.abs(dec) > 90).any():
         raise UsageError(f"{dec[np.abs(dec) > 90][0]} is not a declination in degrees.")

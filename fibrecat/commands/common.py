@@ -36,7 +36,7 @@ def group(description: str) -> typer.Typer:
     )
 
 
-def opened() -> "Catalogue":
+def opened() -> Catalogue:
     from fibrecat.api.catalogue import Catalogue
 
     return Catalogue()

@@ -71,7 +71,7 @@ def _range(text: str) -> tuple[str, str]:
     return found[1], found[2]
 
 
-def _write(rows: list[Row], save: "Callable[[Table], None] | None", as_json: bool) -> None:
+def _write(rows: list[Row], save: Callable[[Table], None] | None, as_json: bool) -> None:
     if save and rows:
         save(_as_table(rows))
     if as_json:
@@ -80,7 +80,7 @@ def _write(rows: list[Row], save: "Callable[[Table], None] | None", as_json: boo
         _show(rows)
 
 
-def _as_table(rows: list[Row]) -> "Table":
+def _as_table(rows: list[Row]) -> Table:
     """With columns such as `na_fe` for the abundances. Those of single lines are only in JSON."""
     import pyarrow as pa
 

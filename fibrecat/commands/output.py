@@ -18,7 +18,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     lines = [list(header), *([*map(_text, row)] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+        print("  ".join(map(str.ljust, line, widths, strict=True)).rstrip())
 
 
 def print_query(text: str) -> None:
@@ -35,14 +35,14 @@ def _text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def saver(out: Path) -> Callable[["Table"], None]:
+def saver(out: Path) -> Callable[[Table], None]:
     """Writes a table in the format that the file's suffix names, which is checked at once."""
     from fibrecat.reports.formats import WRITERS
 
     if (write := WRITERS.get(out.suffix.lower())) is None:
         raise UsageError(f"{out}: the name must end in one of {', '.join(WRITERS)}.")
 
-    def save(table: "Table") -> None:
+    def save(table: Table) -> None:
         with atomically(out) as draft:
             write(table, draft)
         say(f"Wrote {table.rows} rows to {out}.")

@@ -39,7 +39,7 @@ def query(
             stream_csv(table, sys.stdout.buffer)
 
 
-def _show(table: "Table") -> None:
+def _show(table: Table) -> None:
     first = next(table.batches(), None)
     shown = first.slice(0, ON_SCREEN).to_pylist() if first else []
     print_table(table.schema.names, (list(row.values()) for row in shown))

@@ -4,13 +4,10 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from fibrecat.core.errors import FibrecatError, UsageError
 from fibrecat.core.progress import say
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 PATIENCE_S = 15
 _THIS_PROCESS = threading.Lock()
 
@@ -36,7 +33,7 @@ def cluster_slots(address: str) -> Iterator[list[Executor]]:
         yield [client.get_executor(pure=False)] * len(threads)
 
 
-def alone(function: Callable[[Item], Result], item: Item) -> Result:
+def alone[Item, Result](function: Callable[[Item], Result], item: Item) -> Result:
     """SME's state and the watchdog for hangs belong to a process, so its threads take turns."""
     with _THIS_PROCESS:
         return function(item)

@@ -11,15 +11,13 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from fibrecat.core.cluster import alone, cluster_slots
 from fibrecat.core.errors import FibrecatError
 from fibrecat.core.progress import progress_bar
 from fibrecat.core.threads import KEEP_MEMORY, ONE_THREAD
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 TICK_S = 0.3
 YOUNG_OBJECTS = 100_000  # between collections of garbage, which would slow the libraries' import
 
@@ -35,7 +33,7 @@ class Pool:
     jobs: int | None = None
     scheduler: str | None = None
 
-    def map(
+    def map[Item, Result](
         self,
         function: Callable[[Item], Result],
         items: Sequence[Item],
@@ -51,7 +49,7 @@ class Pool:
                 yield finished
                 advance(1)
 
-    def _map(
+    def _map[Item, Result](
         self,
         function: Callable[[Item], Result],
         items: Sequence[Item],
@@ -96,7 +94,7 @@ class Pool:
                 slot.shutdown(kill_workers=True)
 
 
-def _run(
+def _run[Item, Result](
     slots: list[Executor],
     function: Callable[[Item], Result],
     items: Sequence[Item],
@@ -128,7 +126,7 @@ def _run(
 
 
 @contextmanager
-def ahead(items: Iterator[Item]) -> Iterator[Iterator[Item]]:
+def ahead[Item](items: Iterator[Item]) -> Iterator[Iterator[Item]]:
     """The items, each made in a thread while the caller deals with the one before."""
     end: Any = object()
 

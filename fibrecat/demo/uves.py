@@ -24,8 +24,8 @@ def model_spectrum(star: Star) -> tuple[Floats, Floats]:
     """Wavelength and unbroadened, normalised flux, with lines only where the model has them."""
     model, labels = high.load_model(), np.array(star.labels)
     lines, windows = model.profiles.at(labels), model.profiles.wavelength
-    first = min(windows.min(), model.wavelength[0])
-    grid = velocity_grid(first, max(windows.max(), model.wavelength[-1]) + 1, STEP_KMS)
+    modelled = np.append(windows, model.wavelength)
+    grid = velocity_grid(float(modelled.min()), float(modelled.max()) + 1, STEP_KMS)
     in_windows, in_segments = (np.searchsorted(grid, w - 0.01) for w in (windows, model.wavelength))
     usual, own = replace(star, others=()).with_usual_lithium().mixture, dict(star.others)
     excess = np.array(

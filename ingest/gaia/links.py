@@ -118,7 +118,7 @@ def _changed_links(
     return [column.to_numpy(object, na_value=None).tolist() for column in columns]
 
 
-def _sources(connection: Connection, targets: pd.DataFrame) -> "pd.Series[int]":
+def _sources(connection: Connection, targets: pd.DataFrame) -> pd.Series[int]:
     """By target id. A known id comes first, then the nearest source, and last an unknown id."""
     claims = [targets.assign(source_id=targets["known_id"], gap=-1.0)]
     placed = targets[targets["known_id"].isna() & targets["ra"].notna()]

@@ -51,7 +51,7 @@ class Profile:
     spaxel_area: float | None = None
 
     @classmethod
-    def in_seeing(cls, seeing: float | None, spaxel_area: float | None) -> "Profile":
+    def in_seeing(cls, seeing: float | None, spaxel_area: float | None) -> Profile:
         """The first guess, from the seeing that a shot records if that is believable."""
         is_believable = seeing is not None and 0.8 < seeing < 6
         return cls(seeing if seeing and is_believable else TYPICAL_SEEING, spaxel_area=spaxel_area)

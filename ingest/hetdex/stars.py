@@ -112,7 +112,7 @@ class Field:
         for i in np.argsort(-light) if self.settings.deblend else ():
             gaps = np.hypot(*(self.stars[stars[solved]] - self.stars[stars[i]]).T)
             if light[i] > NEGLIGIBLE_LIGHT and gaps.min() > UNRESOLVED:
-                solved = [*solved, i][: 1 + MAX_NEIGHBOURS]
+                solved = [*solved, int(i)][: 1 + MAX_NEIGHBOURS]
         used = aperture | (self._distances(stars[solved], fibres) <= NEIGHBOUR_CORE).any(axis=0)
         unsolved = float(light.sum() - light[solved].sum())
         return _Target(stars[solved], fibres[used], aperture[used], unsolved)

@@ -1,6 +1,7 @@
 """Storing a shot, its matches and their spectra."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def store_matches(
     stored, added = store_spectra(connection, [*map(Keyed.of, spectra)], Origin(input_id))
     record_sightings(connection, input_id, spectra, stored)
     ids = iter(stored)
-    rows = {
+    rows: dict[str, list[Any]] = {
         "source_id": [match.source_id for match in matches],
         "n_fibres": [len(match.fibres) for match in matches],
         "separation": [match.separations.min() for match in matches],

@@ -16,7 +16,7 @@ from fibrecat.ingest.readers.units import factor
 PLAIN_ID = r"(?:[1-9][0-9]{0,17}|[1-8][0-9]{18})"
 
 
-def convert(values: "pd.Series[Any]", name: str, column: Column, field: Field) -> "pd.Series[Any]":
+def convert(values: pd.Series[Any], name: str, column: Column, field: Field) -> pd.Series[Any]:
     if column.kind == "text":
         return to_text(values)
     if column.kind == "sign":
@@ -33,7 +33,7 @@ def convert(values: "pd.Series[Any]", name: str, column: Column, field: Field) -
     return to_numbers(values, name) * scale
 
 
-def to_ids(values: "pd.Series[Any]", name: str) -> "pd.Series[int]":
+def to_ids(values: pd.Series[Any], name: str) -> pd.Series[int]:
     if pd.api.types.is_integer_dtype(values):
         return values.astype("Int64").where(values.fillna(0) > 0)
     cells = values.astype("string[pyarrow]").fillna("")
@@ -43,7 +43,7 @@ def to_ids(values: "pd.Series[Any]", name: str) -> "pd.Series[int]":
     return ids
 
 
-def _angles(cells: "pd.Series[str]", name: str, unit: float) -> "pd.Series[float]":
+def _angles(cells: pd.Series[str], name: str, unit: float) -> pd.Series[float]:
     degrees = cells.dropna().map(lambda cell: sexagesimal(cell, unit)).astype(float)
     if degrees.isna().any():
         line = degrees.index[degrees.isna()][0]

@@ -49,7 +49,7 @@ def calendar_date(header: Header) -> tuple[float | None, bool]:
         date += "T" + "0" * (clock[1] == ":") + clock
     try:
         return as_mjd(modified_julian_date(datetime.fromisoformat(date))), ":" in date
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None, False
 
 

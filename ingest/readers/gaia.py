@@ -94,7 +94,7 @@ def _is_enough(names: Collection[str]) -> bool:
     return all(name in names for name in REQUIRED)
 
 
-def _epochs(table: pd.DataFrame, release: str, epoch: float | None) -> "pd.Series[float]":
+def _epochs(table: pd.DataFrame, release: str, epoch: float | None) -> pd.Series[float]:
     epochs = table.get("ref_epoch", pd.Series(float("nan"), table.index))
     usual = epoch or EPOCHS.get(release)
     if usual is None and epochs.isna().any():

@@ -35,7 +35,7 @@ class Merged(Mapping[str, Any]):
 
 def value(header: Header, key: str) -> Any:
     try:
-        return header[key] if key in header else None  # noqa: SIM401 (Astropy's `get` is slow)
+        return header[key] if key in header else None  # Astropy's `get` is slow
     except Exception:  # Astropy parses a card only now, and one bad card is no cause to refuse
         return None
 

@@ -11,11 +11,11 @@ from fibrecat.ingest.readers.cells import NULL_WORDS, as_text
 NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)([ed][-+]?\d+)?|nan|inf)", re.IGNORECASE)
 
 
-def to_text(cells: "pd.Series[object]") -> "pd.Series[str]":
+def to_text(cells: pd.Series[object]) -> pd.Series[str]:
     return cells.astype("string").map(as_text, na_action="ignore").astype("string")
 
 
-def _plain_numbers(cells: "pd.Series[str]") -> "pd.Series[float] | None":
+def _plain_numbers(cells: pd.Series[str]) -> pd.Series[float] | None:
     """From Arrow's text, without a Python object for each cell. None if any needs a closer look."""
     if not isinstance(cells.array, pd.arrays.ArrowStringArray):
         return None
@@ -31,7 +31,7 @@ def _plain_numbers(cells: "pd.Series[str]") -> "pd.Series[float] | None":
     return pd.Series(numbers.to_numpy(zero_copy_only=False), cells.index)
 
 
-def to_numbers(cells: "pd.Series[str]", name: str) -> "pd.Series[float]":
+def to_numbers(cells: pd.Series[str], name: str) -> pd.Series[float]:
     """`cells` are indexed by line number."""
     if (numbers := _plain_numbers(cells)) is not None:
         return numbers
@@ -52,7 +52,7 @@ def to_numbers(cells: "pd.Series[str]", name: str) -> "pd.Series[float]":
     return spelt.astype(float)
 
 
-def _without_thousands_marks(cells: "pd.Series[str]") -> "pd.Series[str]":
+def _without_thousands_marks(cells: pd.Series[str]) -> pd.Series[str]:
     """Where one number has both marks, the first separates thousands in the whole column."""
     cells = cells.str.replace(r"(?<=\d) (?=\d{3})", "", regex=True)
     for mark, both in ((",", r"\d,\d{3}\."), (".", r"\d\.\d{3},")):
@@ -61,7 +61,7 @@ def _without_thousands_marks(cells: "pd.Series[str]") -> "pd.Series[str]":
     return cells
 
 
-def _refuse_ambiguous_commas(cells: "pd.Series[str]", name: str) -> None:
+def _refuse_ambiguous_commas(cells: pd.Series[str], name: str) -> None:
     if not (has_comma := cells.str.contains(",").fillna(False)).any():
         return
     beside_points = cells.str.contains(".", regex=False).any()

@@ -39,7 +39,7 @@ class Observation:
     doubt_of_position: str | None = None
 
     @classmethod
-    def of(cls, header: Header, is_our_format: bool = False) -> "Observation":
+    def of(cls, header: Header, is_our_format: bool = False) -> Observation:
         """Our own format of table has its RA in degrees."""
         mjd, duration = dates.mid_exposure(header), dates.duration(header)
         airmass = headers.number(header, "AIRMASS", "ESO TEL AIRM START", "SECZ") or 0
@@ -56,7 +56,7 @@ class Observation:
             return found
         return found._checked(header, is_our_format or positions.is_in_degrees_by_custom(header))
 
-    def _checked(self, header: Header, has_custom: bool) -> "Observation":
+    def _checked(self, header: Header, has_custom: bool) -> Observation:
         """Against the header's other positions, and against the usual slips in writing one."""
         others = positions.other_positions(header)
         has_witness = others or self.recorded_altitude or self.recorded_correction
@@ -89,7 +89,7 @@ class Observation:
     def _agrees(self, others: list[tuple[float, float]]) -> bool:
         return self._is_near(others) and self.correction()[0] is not None
 
-    def _is_rivalled_by(self, other: "Observation") -> bool:
+    def _is_rivalled_by(self, other: Observation) -> bool:
         """Whether that star was as observable, and would get another correction."""
         ours, theirs = self.correction()[0], other.correction()[0]
         if ours is None or theirs is None or other._altitude() < LOWEST_USUAL:

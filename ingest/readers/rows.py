@@ -25,7 +25,7 @@ class Columns:
     nulls: Sequence[object]
 
     @classmethod
-    def of_fits(cls, hdu: Any) -> "Columns":
+    def of_fits(cls, hdu: Any) -> Columns:
         @cache
         def values(place: int) -> Any:
             # Text stays as bytes. Astropy would decode every row, and so read the whole file.
@@ -36,7 +36,7 @@ class Columns:
         return cls(fits_fields(hdu), values, [column.null for column in hdu.columns])
 
     @classmethod
-    def of_astropy(cls, table: Any) -> "Columns":
+    def of_astropy(cls, table: Any) -> Columns:
         return cls(
             astropy_fields(table), lambda i: table.columns[i].data, [None] * len(table.columns)
         )

@@ -66,7 +66,7 @@ def _from_fits(hdu: Any) -> Sheet:
     # TOPCAT's colfits has one row, whose cells are the columns.
     is_on_its_side = count == 1 and len(set(shapes)) == 1 and len(shapes[0]) == 1
 
-    def column(i: int) -> "pd.Series[Any]":
+    def column(i: int) -> pd.Series[Any]:
         values = np.asarray(hdu.data.field(i)[0] if is_on_its_side else hdu.data.field(i))
         is_null = values == hdu.columns[i].null
         if hdu.header["XTENSION"] == "TABLE":  # Astropy reads a blank number as 0
@@ -161,7 +161,7 @@ def _from_one_text(text: str, is_name: Callable[[str], bool], lines_above: int =
     return Sheet(fields, read, " ".join(line for line in above if line.startswith("#Name")))
 
 
-def _series(values: Any) -> "pd.Series[Any]":
+def _series(values: Any) -> pd.Series[Any]:
     """From an array that may be masked or big-endian. Rows count from 1."""
     data, rows = np.asarray(np.ma.getdata(values)), pd.RangeIndex(1, len(values) + 1)
     if data.dtype.kind in "iu":

@@ -139,7 +139,7 @@ def _parts(
         yield pd.DataFrame(part)
 
 
-def releases_in(cells: "pd.Series[Any]") -> "pd.Series[str]":
+def releases_in(cells: pd.Series[Any]) -> pd.Series[str]:
     """The release of each cell that starts as "Gaia DR2 …" does."""
     text = cells.astype("string[pyarrow]")
     starts = text[~text.str.isdigit().fillna(True)].str[:12]
@@ -148,7 +148,7 @@ def releases_in(cells: "pd.Series[Any]") -> "pd.Series[str]":
     return starts.map(known).astype("string").reindex(cells.index)
 
 
-def _summary_rows(cells: Cells, places: Collection[int]) -> "pd.Index[int]":
+def _summary_rows(cells: Cells, places: Collection[int]) -> pd.Index[int]:
     """Those that a spreadsheet adds, such as "Total"."""
     spellings = {
         f(w) + end for w in SUMMARIES for f in (str, str.title, str.upper) for end in ("", ":")
@@ -175,5 +175,5 @@ def require_columns(table: pd.DataFrame, *names: str) -> pd.DataFrame:
     return table
 
 
-def off_the_sky(table: pd.DataFrame) -> "pd.Series[bool]":
+def off_the_sky(table: pd.DataFrame) -> pd.Series[bool]:
     return ~(table["ra"].between(-360, 360) & table["dec"].between(-90, 90))

@@ -68,6 +68,6 @@ def _runs(connection: Connection, release_name: str, query: str) -> bool:
     in_release = query.replace("vac.", sql.Identifier(release_name).as_string() + ".")
     try:
         connection.execute(f"EXPLAIN {in_release}")
-    except (errors.UndefinedColumn, errors.UndefinedTable):
+    except errors.UndefinedColumn, errors.UndefinedTable:
         return False
     return True

@@ -43,7 +43,7 @@ class Layout:
     formats: dict[str, Format]
 
     @classmethod
-    def of(cls, table: Table) -> "Layout":
+    def of(cls, table: Table) -> Layout:
         if any(map(pa.types.is_list, table.schema.types)):
             raise UsageError("A machine-readable table cannot hold arrays. Use FITS or Parquet.")
         reals = {f.name: _Span() for f in table.schema if pa.types.is_floating(f.type)}
@@ -102,7 +102,8 @@ class _Span:
     def widen(self, values: Floats, decimals: Ints) -> None:
         if not (shown := np.isfinite(values)).all():
             self.has_blanks, values, decimals = True, values[shown], decimals[shown]
-        self.least, self.most = values.min(initial=self.least), values.max(initial=self.most)
+        self.least = float(values.min(initial=self.least))
+        self.most = float(values.max(initial=self.most))
         self.decimals = int(decimals.max(initial=self.decimals))
         self.digits = int(_significant(values, decimals).max(initial=self.digits))
 

@@ -39,7 +39,7 @@ class Table:
     known_extents: Mapping[str, Extent] | None = None
 
     @classmethod
-    def in_memory(cls, name: str, table: Any) -> "Table":
+    def in_memory(cls, name: str, table: Any) -> Table:
         return cls(name, table.schema, lambda: iter(table.to_batches(20_000)))
 
     def term(self, column: str) -> Term:

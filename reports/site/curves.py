@@ -81,7 +81,7 @@ class Models:
     templates: Templates
 
     @classmethod
-    def of(cls, model: LowResolutionModel) -> "Models":
+    def of(cls, model: LowResolutionModel) -> Models:
         return cls(model.templates(VIRUS))
 
     @property

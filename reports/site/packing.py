@@ -18,7 +18,7 @@ class Columns:
     arrays: dict[str, Any]
 
     @classmethod
-    def of(cls, table: pd.DataFrame) -> "Columns":
+    def of(cls, table: pd.DataFrame) -> Columns:
         return cls({str(name): _array(values) for name, values in table.items()})
 
     def of_stars(self, stars: slice) -> dict[str, Any]:

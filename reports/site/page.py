@@ -31,7 +31,7 @@ class Section:
     missing: str = ""
     image: str = ""
 
-    def drawn_in(self, folder: Path) -> "Section":
+    def drawn_in(self, folder: Path) -> Section:
         if self.draw is None:
             return self
         try:

@@ -59,7 +59,7 @@ class Heading:
     paragraphs: Sequence[str]
 
     @classmethod
-    def of(cls, release: Release | None) -> "Heading":
+    def of(cls, release: Release | None) -> Heading:
         if release is None:
             now = f"{pd.Timestamp.now('UTC'):%Y-%m-%d %H:%M} UTC"
             return cls("The live catalogue", [f"As it was at {now}. Cite a release, not this."])
