@@ -7,22 +7,23 @@ from itertools import groupby
 from fibrecat.core.arrays import Floats
 from fibrecat.db.bulk import new_ids
 from fibrecat.db.connection import Connection
-from fibrecat.db.packing import pack_grid, unpack_grid
+from fibrecat.db.packing import PackedGrid, pack_grid, unpack_grid
 from fibrecat.db.pixels import add_rows
 
 
 def store_grids(connection: Connection, grids: Sequence[Floats]) -> list[int]:
     """Each grid's id."""
-    singles = (grid.astype("<f4").tobytes() for grid in grids)
-    runs = [(hashlib.sha256(grid).hexdigest(), len([*run])) for grid, run in groupby(singles)]
+    packed = [*map(pack_grid, grids)]
+    alike = groupby(packed, PackedGrid.to_bytes)
+    runs = [(hashlib.sha256(content).hexdigest(), len([*run])) for content, run in alike]
     checksums = [checksum for checksum, count in runs for _ in range(count)]
-    distinct = dict(zip(checksums, grids, strict=True))
+    distinct = dict(zip(checksums, packed, strict=True))
     query = "SELECT checksum, grid_id FROM store.grids WHERE checksum = ANY(%s)"
     known = dict(connection.execute(query, [list(distinct)]).fetchall())
     if new := [checksum for checksum in distinct if checksum not in known]:
         ids = new_ids(connection, "store.grids", "grid_id", len(new))
-        packed = [vars(pack_grid(distinct[checksum])) for checksum in new]
-        columns = {name: [grid[name] for grid in packed] for name in packed[0]}
+        rows = [vars(distinct[checksum]) for checksum in new]
+        columns = {name: [row[name] for row in rows] for name in rows[0]}
         add_rows(connection, "store.grids", {"grid_id": ids, "checksum": new, **columns})
         known.update(zip(new, ids, strict=True))
     return [known[checksum] for checksum in checksums]

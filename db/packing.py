@@ -24,6 +24,12 @@ class PackedGrid:
     step: float | None
     n_pixels: int
 
+    def to_bytes(self) -> bytes:
+        """Grids that give the same bytes are the same."""
+        if self.wavelength is None:
+            return repr((self.start, self.step, self.n_pixels)).encode()
+        return self.wavelength.astype("<f4").tobytes()
+
 
 @dataclass(frozen=True)
 class PackedErrors:

@@ -39,10 +39,13 @@ class Stating:
 def in_force(connection: Connection, kind: str, path: Path, signature: str | None) -> Statement:
     """The latest statement about this path, or about any file with this signature."""
     row = connection.execute(
-        """SELECT stated, stated_at FROM store.files
-           WHERE kind = %s AND (path = %s OR signature = %s) AND stated_at IS NOT NULL
+        # Two look-ups, for without statistics the planner would go through all files of the kind.
+        """SELECT stated, stated_at FROM (
+               SELECT * FROM store.files WHERE (kind, path) = (%(kind)s, %(path)s)
+               UNION ALL (SELECT * FROM store.files WHERE signature = %(signature)s OFFSET 0)
+           ) AS copies WHERE kind = %(kind)s AND stated_at IS NOT NULL
            ORDER BY stated_at DESC LIMIT 1""",
-        [kind, str(path), signature],
+        {"kind": kind, "path": str(path), "signature": signature},
     ).fetchone()
     return Statement(*row) if row else Statement()
 
